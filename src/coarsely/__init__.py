@@ -1,0 +1,54 @@
+"""Semantic segmentation from rough labels: the best model per hour of labelling."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+if TYPE_CHECKING:
+    from coarsely.api.coarsening import coarsen as coarsen
+    from coarsely.api.data import cost as cost
+    from coarsely.api.data import read as read
+    from coarsely.api.evaluation import evaluate as evaluate
+    from coarsely.api.learning import train as train
+    from coarsely.api.prediction import predict as predict
+    from coarsely.core.classes import UNLABELLED as UNLABELLED
+    from coarsely.core.classes import ClassSet as ClassSet
+    from coarsely.core.dataset import Dataset as Dataset
+    from coarsely.core.dataset import Sample as Sample
+    from coarsely.core.errors import CoarselyError as CoarselyError
+    from coarsely.inference.segmenter import Segmenter as Segmenter
+    from coarsely.inference.segmenter import load as load
+    from coarsely.labels.cost import CostModel as CostModel
+    from coarsely.metrics.scores import Scores as Scores
+
+# Names load on first use, so that importing the package does not import torch.
+_HOMES = {
+    "UNLABELLED": "core.classes",
+    "ClassSet": "core.classes",
+    "CoarselyError": "core.errors",
+    "CostModel": "labels.cost",
+    "Dataset": "core.dataset",
+    "Sample": "core.dataset",
+    "Scores": "metrics.scores",
+    "Segmenter": "inference.segmenter",
+    "coarsen": "api.coarsening",
+    "cost": "api.data",
+    "evaluate": "api.evaluation",
+    "load": "inference.segmenter",
+    "predict": "api.prediction",
+    "read": "api.data",
+    "train": "api.learning",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'coarsely' has no attribute {name!r}")
+    return getattr(import_module(f"coarsely.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

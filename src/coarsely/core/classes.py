@@ -1,0 +1,108 @@
+"""Classes, which are always matched by name."""
+
+import colorsys
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from coarsely.core.errors import CoarselyError
+from coarsely.core.limits import MAX_CLASSES
+
+UNLABELLED = 255
+
+Mask = NDArray[np.uint8]
+"""Class indices of shape (height, width)."""
+
+_FAMILIAR_COLOURS = {
+    (0x30, 0x30, 0x38): ("background",),
+    (0x7D, 0xC3, 0xF0): ("sky",),
+    (0x1E, 0x7A, 0x3C): ("tree", "vegetation"),
+    (0x9B, 0xD7, 0x5A): ("grass", "terrain"),
+    (0x1F, 0x4F, 0xD0): ("water",),
+    (0x80, 0x64, 0x9B): ("road",),
+    (0xF0, 0xA5, 0xD2): ("sidewalk", "pavement"),
+    (0xC8, 0x78, 0x46): ("building",),
+}
+
+
+def class_key(name: str) -> str:
+    """What two names must share to mean one class."""
+    return unicodedata.normalize("NFC", name.strip()).casefold()
+
+
+@dataclass(frozen=True)
+class ClassSet:
+    """Class names; a name's position is its value in masks."""
+
+    names: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        if len(self.names) > MAX_CLASSES:
+            raise CoarselyError(f"{len(self.names)} classes are past the limit of {MAX_CLASSES}. Merge or drop some.")
+        for position, name in enumerate(self.names):
+            if len(name.strip().splitlines()) != 1 or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
+                raise CoarselyError(f"The class name {name!r} is empty or holds control characters. Rename it.")
+            if self.index(name) != position:
+                raise CoarselyError(f"The class {name!r} is named twice (case does not count). Rename one.")
+
+    @classmethod
+    def of(cls, names: Iterable[str]) -> "ClassSet":
+        """The distinct classes among `names`, each spelled as it first appears."""
+        spellings: dict[str, str] = {}
+        for name in names:
+            spellings.setdefault(class_key(name), name.strip())
+        return cls(tuple(spellings.values()))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @property
+    def listing(self) -> str:
+        """The text of classes.txt."""
+        return "".join(f"{name}\n" for name in self.names)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {class_key(name): position for position, name in enumerate(self.names)}
+
+    def index(self, name: str) -> int:
+        """The value of `name` in masks; UNLABELLED if it is none of these classes."""
+        return self._positions.get(class_key(name), UNLABELLED)
+
+    def table_from(self, names: Iterable[str]) -> Mask:
+        """A look-up table that turns positions in `names` into values of this set."""
+        values = [self.index(name) for name in names]
+        return np.array(values + [UNLABELLED] * (256 - len(values)), np.uint8)
+
+    @cached_property
+    def palette(self) -> NDArray[np.uint8]:
+        """256 RGB colours: a distinct one for each class, and white for unlabelled."""
+        colours = np.full((256, 3), 255, np.uint8)
+        spare = (_spread_colour(step) for step in range(MAX_CLASSES))
+        familiar = dict(_FAMILIAR_COLOURS)
+        for position, name in enumerate(self.names):
+            colour = next((rgb for rgb, names in familiar.items() if class_key(name) in names), None)
+            if colour:
+                del familiar[colour]
+            colours[position] = colour or next(spare)
+        return colours
+
+
+def _spread_colour(step: int) -> list[int]:
+    hue = (0.99 + step * 0.3819660) % 1 if step > 2 else (0.99, 0.14, 0.49)[step]
+    rgb = colorsys.hsv_to_rgb(hue, (0.85, 0.55, 1.0)[step // 3 % 3], (0.95, 0.65)[step // 6 % 2])
+    return [round(255 * part) for part in rgb]
+
+
+def count_values(mask: Mask) -> NDArray[np.int64]:
+    """How many pixels hold each of the 256 values."""
+    flat = mask.ravel()
+    counts = np.zeros(256, np.int64)
+    for start in range(0, flat.size, 1 << 24):  # OpenCV counts in float32, which is exact this far.
+        counts += cv2.calcHist([flat[None, start : start + (1 << 24)]], [0], None, [256], [0, 256]).ravel().astype(int)
+    return counts

@@ -1,0 +1,39 @@
+"""The size at which a network sees an image, and the tiles that cover it there."""
+
+import math
+from dataclasses import dataclass
+
+from coarsely.core.images import Size
+
+
+def side(size: Size) -> float:
+    """The side of a square of the same area."""
+    return math.sqrt(size[0] * size[1])
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Images are resized until their side lies between `least_side` and `most_side`."""
+
+    least_side: float
+    most_side: float
+    usual_factor: float
+    """By how much the training images were resized, typically."""
+    tile: int = 560
+    overlap: int = 84
+
+    def factor(self, size: Size) -> float:
+        return min(max(side(size), self.least_side), self.most_side) / side(size)
+
+    def spans(self, length: int, cell: int) -> list[slice]:
+        """The fewest equal, overlapping spans of whole cells that cover `length`."""
+        cells, tile, overlap = length // cell, self.tile // cell, math.ceil(self.overlap / cell)
+        count = max(1, math.ceil((cells - overlap) / (tile - overlap)))
+        each = math.ceil((cells + (count - 1) * overlap) / count)
+        starts = [round(number * (cells - each) / max(count - 1, 1)) for number in range(count)]
+        return [slice(start * cell, (start + each) * cell) for start in starts]
+
+
+def working_size(size: Size, factor: float, cell: int) -> Size:
+    height, width = (max(1, round(length * factor / cell)) * cell for length in size)
+    return height, width
