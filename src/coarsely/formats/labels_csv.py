@@ -1,0 +1,93 @@
+"""labels.csv: each mask's quality, and how long it took."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from coarsely.core.dataset import Quality, Sample
+from coarsely.core.errors import CoarselyError, DatasetError, collecting
+from coarsely.core.files import read_table, table_text
+from coarsely.core.images import IMAGE_SUFFIXES
+
+NAME = "labels.csv"
+
+
+def to_text(samples: Sequence[Sample]) -> str | None:
+    """None if there is nothing to record. Images keep an extension, or spreadsheets would take 0047 for a number."""
+    rows: list[list[object]] = [
+        [sample.name + sample.image.suffix, _cell(sample.quality), _cell(sample.seconds)]
+        for sample in samples
+        if sample.labels and (sample.quality or sample.seconds)
+    ]
+    return table_text([["image", "quality", "seconds"], *rows]) if rows else None
+
+
+def _cell(value: Quality | None) -> str:
+    return value if isinstance(value, str) else "" if value is None else f"{round(value, 2):.10g}"
+
+
+def apply(path: Path, samples: Sequence[Sample]) -> list[Sample]:
+    """The samples, with what the file says of them."""
+    by_tail: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for number, sample in enumerate(samples):
+        parts = _parts(sample.name)
+        for key in {parts, ("", parts[-1]), (sample.split or "", *parts), (sample.split or "", "images", *parts)}:
+            by_tail[key].append(number)
+    result, problems, rows = list(samples), list[str](), dict[int, int]()
+    for line, row in read_table(path, "image"):
+        with collecting(problems):
+            where = f"{path}, line {line}"
+            if "quality" not in row and "seconds" not in row and len(row) > 1:
+                raise CoarselyError(f"{path}: has no column called 'quality' or 'seconds'. Rename its columns.")
+            number = _find(row.get("image", ""), by_tail, where)
+            quality, seconds = _quality(row.get("quality", ""), where), _seconds(row.get("seconds", ""), where)
+            told = replace(samples[number], quality=quality, seconds=seconds or samples[number].seconds)
+            if rows.setdefault(number, line) != line and told != result[number]:
+                raise CoarselyError(f"{where}: contradicts line {rows[number]} about one image. Keep one of them.")
+            result[number] = told
+    if problems:
+        raise DatasetError(problems)
+    return result
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    """Without case, and without the leading zeros that spreadsheets drop."""
+    return tuple(str(int(part)) if re.fullmatch("[0-9]{1,30}", part) else part for part in name.casefold().split("/"))
+
+
+def _find(image: str, by_tail: dict[tuple[str, ...], list[int]], where: str) -> int:
+    name = image.replace("\\", "/")
+    suffix = PurePosixPath(name).suffix
+    for parts in [_parts(name.removesuffix(suffix))] * (suffix.lower() in IMAGE_SUFFIXES) + [_parts(name)]:
+        for key in [*(parts[start:] for start in range(len(parts))), ("", parts[-1])]:
+            if len(found := by_tail.get(key, [])) > 1:
+                raise CoarselyError(f"{where}: {image!r} could be {len(found)} images. Give its folder too.")
+            if found:
+                return found[0]
+    raise CoarselyError(f"{where}: there is no image {image!r}. Correct the name, or remove the line.")
+
+
+def _number(text: str) -> float:
+    """NaN unless it is a plain, unambiguous number. 1,234 could be either of two."""
+    plain = re.fullmatch(r"[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]{1,2})?", text)
+    return float(text.replace(",", ".")) if plain and not re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) else math.nan
+
+
+def _quality(text: str, where: str) -> Quality | None:
+    word = text.casefold()
+    if word == "strokes":
+        return "strokes"
+    delta = 0.0 if word == "fine" else _number(re.sub(r"^(δ|delta)\s*=?\s*|\s*px$", "", word))
+    if word and not math.isfinite(delta):
+        raise CoarselyError(f"{where}: the quality {text!r} is not understood. Write fine, strokes, or a Δ such as 8.")
+    return (delta or "fine") if word else None
+
+
+def _seconds(text: str, where: str) -> float | None:
+    seconds = _number(re.sub(r"\s*s$", "", text))
+    if text and not math.isfinite(seconds):
+        raise CoarselyError(f"{where}: {text!r} is not a plain number of seconds. Write it as 1234.5.")
+    return seconds if text else None
