@@ -1,0 +1,1 @@
+"""Models: their files, and prediction with them."""

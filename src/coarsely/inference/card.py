@@ -1,0 +1,37 @@
+"""model.json: everything about a model but its weights."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from coarsely.core.intensity import Intensity
+from coarsely.core.recipe import Recipe
+from coarsely.core.scale import Scale
+
+FORMAT_VERSION = 1
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Preprocessing(_Frozen):
+    scale: Scale
+    intensity: Intensity | None
+    """None if every training image had 8 bits."""
+
+
+class PretrainedWeights(_Frozen):
+    name: str
+    sha256: str
+    licence: str
+
+
+class Card(_Frozen):
+    format_version: Literal[1] = 1
+    classes: tuple[str, ...]
+    recipe: Recipe
+    preprocessing: Preprocessing
+    pretrained: PretrainedWeights
+    training_images: tuple[str, ...]
+    """Hashes of the pixels of the images whose labels it learned from."""

@@ -1,0 +1,46 @@
+"""The folder that holds a run's features and checkpoint."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from coarsely.core.errors import CoarselyError
+from coarsely.core.progress import log
+
+
+@contextmanager
+def workspace(out: Path | None, key: str) -> Iterator[Path]:
+    """A hidden folder beside `out`, removed when the run ends well.
+
+    It stays after an interruption, for the next run with the same `key` to resume from. Any other run clears it.
+    """
+    if out is None:
+        with tempfile.TemporaryDirectory(prefix="coarsely-") as temporary:
+            yield Path(temporary)
+        return
+    home = out.resolve().with_name(f".{out.resolve().name}.unfinished")
+    home.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(home / "lock").acquire(blocking=False)
+    except Timeout as error:
+        raise CoarselyError(
+            f"{out}: another run is training this model. Wait for it, or name another folder."
+        ) from error
+    with lock:
+        for earlier in home.iterdir():
+            if earlier.is_dir() and earlier.name != key:
+                shutil.rmtree(earlier)
+        (home / key).mkdir(exist_ok=True)
+        try:
+            yield home / key
+        except KeyboardInterrupt:
+            log.warning("Stopped. Run the same command to resume, or delete %s.", home)
+            raise
+        except Exception:
+            shutil.rmtree(home, ignore_errors=True)
+            raise
+    shutil.rmtree(home)
