@@ -1,0 +1,92 @@
+"""`evaluate`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from coarsely.api.data import Data, opened
+from coarsely.core.atomic import require_outside, write_file
+from coarsely.core.classes import UNLABELLED, ClassSet
+from coarsely.core.dataset import Dataset, Sample
+from coarsely.core.errors import CoarselyError
+from coarsely.core.files import PathLike
+from coarsely.core.images import digest
+from coarsely.core.intensity import to_rgb
+from coarsely.core.progress import in_threads, log, track
+from coarsely.inference.segmenter import Segmenter, load
+from coarsely.labels.survey import survey, threads_for
+from coarsely.metrics.scores import Scores
+from coarsely.report.evaluation import Example, evaluation_page
+
+_WORST = 12
+
+
+@dataclass(frozen=True)
+class _Scored:
+    sample: Sample
+    scores: Scores
+
+
+def evaluate(model: Segmenter | PathLike, data: Data, *, report: PathLike | None = None) -> Scores:
+    """Score a model on test/, else on val/, else on everything, leaving out the images that it was trained on.
+
+    `report` names an HTML page to write, which shows the worst images.
+    """
+    dataset = opened(data)
+    if report is not None:
+        require_outside(Path(report), dataset.roots)
+        if Path(report).suffix.lower() not in (".html", ".htm"):
+            raise CoarselyError(f"{report}: the report is a web page, so its name must end in .html.")
+    model = load(model)
+    split, dataset = _scored_part(dataset.labelled())
+    classes = _shared_classes(model, dataset)
+    found = survey(dataset.with_classes(classes)).checked()
+    if not found.labelled:
+        raise CoarselyError(f"{dataset.where}: has no labelled pixel to score against.")
+    digests = in_threads(
+        lambda facts: digest(facts.sample.image.pixels()), found.labelled, "Comparing", threads_for(dataset)
+    )
+    learned = set(model.card.training_images)
+    fresh = [facts for facts, seen in zip(found.labelled, digests, strict=True) if seen not in learned]
+    chosen = fresh or found.labelled
+    total, worst = Scores.empty(classes), list[_Scored]()
+    for facts in track(chosen, "Scoring", len(chosen)):
+        scores = Scores.of(facts.sample.mask(), model.predict(facts.sample.image.pixels()), classes)
+        total += scores
+        worst = sorted([*worst, _Scored(facts.sample, scores)], key=lambda one: one.scores.pixel_accuracy)[:_WORST]
+    total = replace(
+        total,
+        split=split,
+        left_out=len(found.labelled) - len(chosen),
+        training_score=not fresh,
+        rough_images=sum(facts.quality != "fine" for facts in chosen),
+    )
+    if report is not None:
+        write_file(Path(report), evaluation_page(total, (_example(model, one) for one in worst)).encode())
+    return total
+
+
+def _scored_part(dataset: Dataset) -> tuple[str, Dataset]:
+    if test := dataset.split("test"):
+        return "test", test
+    if val := dataset.split("val"):
+        return "val", val
+    return "all", dataset
+
+
+def _shared_classes(model: Segmenter, dataset: Dataset) -> ClassSet:
+    """The model's classes, then those that only the data has."""
+    unknown = [name for name in dataset.classes.names if model.classes.index(name) == UNLABELLED]
+    if dataset and len(unknown) == len(dataset.classes):
+        raise CoarselyError(
+            f"{dataset.where}: shares no class with the model. It has {', '.join(unknown)}; the model has "
+            f"{', '.join(model.classes.names)}. Classes are matched by name, so rename them."
+        )
+    if dataset and unknown:
+        log.warning("The model does not know %s, so those pixels count as errors.", ", ".join(unknown))
+    return ClassSet.of([*model.classes.names, *unknown])
+
+
+def _example(model: Segmenter, scored: _Scored) -> Example:
+    image = to_rgb(scored.sample.image.pixels(), model.card.preprocessing.intensity)
+    caption = f"{scored.sample.name}: {scored.scores.pixel_accuracy:.1f}% of pixels right"
+    return Example(caption, image, model.predict(image), scored.sample.mask())

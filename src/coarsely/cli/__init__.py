@@ -1,0 +1,42 @@
+"""The command line. Commands are thin callers of the Python interface, which loads only when one runs."""
+
+import logging
+import re
+import signal
+import sys
+
+import typer
+
+from coarsely.cli import data, models
+from coarsely.core.errors import CoarselyError
+
+app = typer.Typer(
+    help="Semantic segmentation from rough labels: the best model per hour of labelling.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (data.coarsen, models.train, models.evaluate, models.predict):
+    app.command()(command)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # File names may hold escape codes, which a terminal would obey.
+        print(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", record.getMessage()), file=sys.stderr)
+
+
+def main() -> None:
+    log = logging.getLogger("coarsely")
+    log.handlers, log.propagate = [_Notes()], False
+    log.setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="coarsely")
+    except CoarselyError as error:
+        log.error("Error: %s", error)
+        sys.exit(1)
+    except OSError as error:
+        log.error("Error: %s: %s.", error.filename or "A file could not be written", error.strerror or error)
+        sys.exit(1)

@@ -1,0 +1,27 @@
+"""Arguments and options that several commands share."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def _use_weights(folder: Path | None) -> None:
+    if folder:
+        os.environ["COARSELY_WEIGHTS"] = str(folder)
+
+
+DataArgument = Annotated[Path, Argument(metavar="DATA", help="A dataset.")]
+ModelArgument = Annotated[str, Argument(metavar="MODEL", help="A model's folder, or `outdoor`, which is built in.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+Weights = Annotated[
+    Path | None,
+    Option(metavar="FOLDER", callback=_use_weights, help="Take pretrained weights from here; never download them."),
+]
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=1))

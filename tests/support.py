@@ -1,0 +1,83 @@
+"""Tiny datasets and helpers that the tests share."""
+
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import cv2
+import numpy as np
+from hypothesis import strategies as st
+from PIL import Image
+
+CLASSES = ("ground", "disc", "box")
+
+
+def scene(random, size=(96, 128)):
+    """A red disc and a blue box on green, with its mask."""
+    height, width = size
+    mask = np.zeros(size, np.uint8)
+    x, y = int(random.integers(width // 5, width // 3)), int(random.integers(height // 3, 2 * height // 3))
+    cv2.circle(mask, (x, y), min(size) // 4, 1, -1)
+    x, y = random.integers(width // 2 + 5, 2 * width // 3), random.integers(height // 8, height // 2)
+    mask[y : y + height // 3, x : x + width // 4] = 2
+    colours = np.array([[70, 140, 70], [210, 50, 50], [50, 70, 210]])
+    return (colours[mask] + random.normal(0, 10, (*size, 3))).clip(0, 255).astype(np.uint8), mask
+
+
+def scenes(count, seed=0, size=(96, 128)):
+    random = np.random.default_rng(seed)
+    return [scene(random, size) for _ in range(count)]
+
+
+def save(path, pixels, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path, **options)
+    return path
+
+
+def write_own(root, pairs, classes=CLASSES):
+    for number, (image, mask) in enumerate(pairs):
+        save(root / "images" / f"{number:03d}.png", image)
+        if mask is not None:
+            save(root / "masks" / f"{number:03d}.png", mask)
+    (root / "classes.txt").write_text("\n".join(classes) + "\n", "utf-8")
+    return root
+
+
+def pixels_of(path):
+    with Image.open(path) as picture:
+        return np.asarray(picture)
+
+
+def snapshot(root):
+    return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "coarsely", *map(str, arguments)]
+
+
+def run(*arguments, **options):
+    return subprocess.run(command(*arguments), capture_output=True, text=True, stdin=subprocess.DEVNULL, **options)
+
+
+@contextmanager
+def serving(folder):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@st.composite
+def blobby_masks(draw, classes=4, gaps=True):
+    """Masks with rounded regions, holes and slivers."""
+    random = np.random.default_rng(draw(st.integers(0, 2**32 - 1)))
+    size, grain = (draw(st.integers(1, 90)), draw(st.integers(1, 90))), draw(st.integers(2, 9))
+    fields = [
+        cv2.resize(random.random((grain, grain)), size, interpolation=cv2.INTER_CUBIC) for _ in range(classes + gaps)
+    ]
+    return np.array([*range(classes), 255], np.uint8)[np.argmax(fields, 0)]
