@@ -17,6 +17,9 @@ from coarsely.core.naming import distinct_names
 from coarsely.core.progress import in_threads
 from coarsely.formats import labels_csv
 
+LAYOUT_VERSION = 1
+_VERSION_FILE = ".coarsely-layout"
+
 
 def read(root: Path, skipped: tuple[Split, ...] = ()) -> Dataset:
     if not root.is_dir():
@@ -35,6 +38,8 @@ def _by_stem(folder: Path | None) -> dict[str, list[Path]]:
 
 
 def _read_home(home: Path, root: Path, split: Split | None) -> Dataset:
+    if (marker := home / _VERSION_FILE).exists() and read_text(marker).strip() != str(LAYOUT_VERSION):
+        raise CoarselyError(f"{home}: was saved by a newer coarsely. Upgrade coarsely to open it.")
     images, masks = _by_stem(child(home, "images") or home), _by_stem(child(home, "masks"))
     listing = child(home, "classes.txt") or child(root, "classes.txt")
     if masks and not listing:
@@ -66,6 +71,7 @@ def write(dataset: Dataset, out: Path) -> None:
         names = distinct_names([[sample.name] for sample in part])
         samples = [replace(sample, name=name) for sample, name in zip(part, names, strict=True)]
         (home / "masks").mkdir(parents=True)
+        (home / _VERSION_FILE).write_text(f"{LAYOUT_VERSION}\n")
         (home / "classes.txt").write_text(dataset.classes.listing, "utf-8")
         for _ in in_threads(partial(_write_sample, home, dataset.classes), samples, "Writing"):
             pass
