@@ -1,5 +1,6 @@
 """Tiny datasets and helpers that the tests share."""
 
+import json
 import subprocess
 import sys
 import threading
@@ -81,3 +82,28 @@ def blobby_masks(draw, classes=4, gaps=True):
         cv2.resize(random.random((grain, grain)), size, interpolation=cv2.INTER_CUBIC) for _ in range(classes + gaps)
     ]
     return np.array([*range(classes), 255], np.uint8)[np.argmax(fields, 0)]
+
+
+def named(mask, names):
+    """A mask as nested lists of class names, with None for unlabelled."""
+    return np.array([*names, *[None] * (256 - len(names))], object)[mask].tolist()
+
+
+def by_name(dataset):
+    return {s.name: named(s.mask(), dataset.classes.names) if s.labels else None for s in dataset}
+
+
+def write_json(path, value):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(value))
+    return path
+
+
+def blank(path, size=(100, 100), **options):
+    return save(path, np.zeros((*size, 3), np.uint8), **options)
+
+
+def turned_exif(orientation=6):
+    exif = Image.Exif()
+    exif[274] = orientation
+    return exif

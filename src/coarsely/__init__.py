@@ -8,9 +8,11 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from coarsely.api.coarsening import coarsen as coarsen
+    from coarsely.api.conversion import convert as convert
     from coarsely.api.data import cost as cost
     from coarsely.api.data import read as read
     from coarsely.api.evaluation import evaluate as evaluate
+    from coarsely.api.inspection import inspect as inspect
     from coarsely.api.learning import train as train
     from coarsely.api.prediction import predict as predict
     from coarsely.core.classes import UNLABELLED as UNLABELLED
@@ -34,8 +36,10 @@ _HOMES = {
     "Scores": "metrics.scores",
     "Segmenter": "inference.segmenter",
     "coarsen": "api.coarsening",
+    "convert": "api.conversion",
     "cost": "api.data",
     "evaluate": "api.evaluation",
+    "inspect": "api.inspection",
     "load": "inference.segmenter",
     "predict": "api.prediction",
     "read": "api.data",

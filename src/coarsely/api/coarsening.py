@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import overload
+from typing import Unpack, overload
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from coarsely.core.files import PathLike
 from coarsely.core.masks import as_mask
 from coarsely.core.progress import log
 from coarsely.formats import own
+from coarsely.formats.options import Reading
 from coarsely.labels.coarsen import check_delta, coarsen_mask
 from coarsely.labels.survey import Survey, survey
 
@@ -25,8 +26,10 @@ _NEARLY_ERASED = 0.1
 @overload
 def coarsen(data: np.ndarray, delta: float = ...) -> Mask: ...
 @overload
-def coarsen(data: Data, delta: float = ..., *, out: PathLike | None = ...) -> Dataset: ...
-def coarsen(data: np.ndarray | Data, delta: float = 8, *, out: PathLike | None = None) -> Mask | Dataset:
+def coarsen(data: Data, delta: float = ..., *, out: PathLike | None = ..., **reading: Unpack[Reading]) -> Dataset: ...
+def coarsen(
+    data: np.ndarray | Data, delta: float = 8, *, out: PathLike | None = None, **reading: Unpack[Reading]
+) -> Mask | Dataset:
     """Simulate rough labels of quality Δ, for one mask or for a dataset, whose test/ stays exact.
 
     With `out`, the dataset is written there in the product's own layout.
@@ -34,7 +37,7 @@ def coarsen(data: np.ndarray | Data, delta: float = 8, *, out: PathLike | None =
     check_delta(delta)
     if isinstance(data, np.ndarray):
         return coarsen_mask(as_mask(data, "the array"), delta)
-    source = opened(data)
+    source = opened(data, **reading)
     if out is not None:
         require_outside(Path(out), source.roots)
         require_free(Path(out))
@@ -44,7 +47,7 @@ def coarsen(data: np.ndarray | Data, delta: float = 8, *, out: PathLike | None =
     rough = replace(source, samples=tuple(_roughened(sample, delta) for sample in source))
     if out is not None:
         with new_folder(Path(out)) as staged:
-            own.write(rough, staged)
+            own.write(rough, staged, editable=False)
         rough = read(out)
     _tell_losses(before, survey(rough.split("train", "val", None).labelled()), delta)
     return rough

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Unpack
 
 from coarsely.api.data import Data, opened
 from coarsely.core.atomic import require_outside, write_file
@@ -12,6 +13,7 @@ from coarsely.core.files import PathLike
 from coarsely.core.images import digest
 from coarsely.core.intensity import to_rgb
 from coarsely.core.progress import in_threads, log, track
+from coarsely.formats.options import Reading
 from coarsely.inference.segmenter import Segmenter, load
 from coarsely.labels.survey import survey, threads_for
 from coarsely.metrics.scores import Scores
@@ -26,12 +28,14 @@ class _Scored:
     scores: Scores
 
 
-def evaluate(model: Segmenter | PathLike, data: Data, *, report: PathLike | None = None) -> Scores:
+def evaluate(
+    model: Segmenter | PathLike, data: Data, *, report: PathLike | None = None, **reading: Unpack[Reading]
+) -> Scores:
     """Score a model on test/, else on val/, else on everything, leaving out the images that it was trained on.
 
     `report` names an HTML page to write, which shows the worst images.
     """
-    dataset = opened(data)
+    dataset = opened(data, **reading)
     if report is not None:
         require_outside(Path(report), dataset.roots)
         if Path(report).suffix.lower() not in (".html", ".htm"):

@@ -1,7 +1,6 @@
 """The images that `predict` is asked about, each with a name of its own."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -9,19 +8,23 @@ from coarsely.core.classes import ClassSet
 from coarsely.core.dataset import Dataset, Sample
 from coarsely.core.download import download, is_url
 from coarsely.core.errors import CoarselyError, collecting
-from coarsely.core.files import PathLike
+from coarsely.core.files import PathLike, child
 from coarsely.core.images import open_images, page_name
 from coarsely.core.naming import distinct_names, safe_name
-from coarsely.formats import own
+from coarsely.core.progress import log
+from coarsely.formats.drawings import unlabelled
+from coarsely.formats.options import Options
+from coarsely.formats.pairing import images_and_masks
+from coarsely.formats.tree import Tree
 
 
-def gather(inputs: Sequence[PathLike]) -> Dataset:
+def gather(inputs: Sequence[PathLike], options: Options) -> Dataset:
     """Files, folders and URLs as one unlabelled dataset. An input that cannot be read is among its problems."""
     found: list[tuple[Sample, str]] = []
     problems: list[str] = []
     for given in dict.fromkeys(inputs):
         with collecting(problems):
-            found += _samples(given, problems)
+            found += _samples(given, options, problems)
     names = distinct_names(
         [[s.name, f"{group}/{s.name}", f"{s.name}_{s.image.suffix.lstrip('.')}"] for s, group in found]
     )
@@ -30,21 +33,27 @@ def gather(inputs: Sequence[PathLike]) -> Dataset:
     return Dataset(ClassSet(()), samples, "images", roots, tuple(problems))
 
 
-def _samples(given: PathLike, problems: list[str]) -> list[tuple[Sample, str]]:
+def _samples(given: PathLike, options: Options, problems: list[str]) -> list[tuple[Sample, str]]:
     """Each image, with a folder name that can tell it from another of the same name."""
     if is_url(given):
         content = download(str(given))
         parts = urlsplit(str(given))
         stem, group = safe_name(PurePosixPath(unquote(parts.path)).stem), safe_name(parts.hostname or "")
-        return [(Sample(page_name(stem, image), image), group) for image in open_images(content, str(given))]
+        return [
+            (Sample(page_name(stem, image), image), group) for image in open_images(content, str(given), options.bands)
+        ]
     path = Path(given)
-    if path.is_file():
+    if path.is_file() and path.suffix.lower() != ".zip":
         group = safe_name(path.resolve().parent.name)
-        return [(Sample(page_name(path.stem, image), image), group) for image in open_images(path)]
-    if not path.is_dir():
-        raise CoarselyError(f"{path}: there is no such file or folder.")
-    dataset = own.read(path)
-    problems += dataset.problems
-    if not dataset and not dataset.problems:
+        return [(Sample(page_name(path.stem, image), image), group) for image in open_images(path, bands=options.bands)]
+    tree = Tree(path, options)
+    if folder := child(tree.root, "images"):
+        tree.claim(folder)
+    images, masks = images_and_masks(tree)
+    if not images:
         raise CoarselyError(f"{path}: holds no images.")
-    return [(replace(sample, labels=None), sample.split or safe_name(path.resolve().name)) for sample in dataset]
+    if masks:
+        log.warning("Passing over %d files in %s that are named as masks are.", len(masks), path)
+    samples = unlabelled(tree, images)
+    problems += tree.problems
+    return [(sample, sample.split or safe_name(path.resolve().stem)) for sample in samples]

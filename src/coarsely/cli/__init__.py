@@ -1,13 +1,13 @@
 """The command line. Commands are thin callers of the Python interface, which loads only when one runs."""
 
 import logging
-import re
 import signal
 import sys
 
 import typer
 
 from coarsely.cli import data, models
+from coarsely.cli.tables import printable
 from coarsely.core.errors import CoarselyError
 
 app = typer.Typer(
@@ -17,14 +17,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (data.coarsen, models.train, models.evaluate, models.predict):
+for command in (data.inspect, data.convert, data.coarsen, models.train, models.evaluate, models.predict):
     app.command()(command)
 
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        # File names may hold escape codes, which a terminal would obey.
-        print(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", record.getMessage()), file=sys.stderr)
+        print(printable(record.getMessage()), file=sys.stderr)
 
 
 def main() -> None:

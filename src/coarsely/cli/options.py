@@ -13,7 +13,9 @@ def _use_weights(folder: Path | None) -> None:
         os.environ["COARSELY_WEIGHTS"] = str(folder)
 
 
-DataArgument = Annotated[Path, Argument(metavar="DATA", help="A dataset.")]
+DataArgument = Annotated[
+    Path, Argument(metavar="DATA", help="A dataset in any format: a folder, a zip or an annotation file.")
+]
 ModelArgument = Annotated[str, Argument(metavar="MODEL", help="A model's folder, or `outdoor`, which is built in.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]

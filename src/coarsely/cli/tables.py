@@ -1,6 +1,12 @@
 """Plain tables for the terminal."""
 
+import re
 from collections.abc import Sequence
+
+
+def printable(text: str) -> str:
+    """File names may hold escape codes, which a terminal would obey."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:

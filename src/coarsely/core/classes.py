@@ -14,6 +14,9 @@ from coarsely.core.errors import CoarselyError
 from coarsely.core.limits import MAX_CLASSES
 
 UNLABELLED = 255
+BACKGROUND = "background"
+IGNORE = "__ignore__"
+"""The class that stands for unlabelled pixels in formats that have no other way to say so."""
 
 Mask = NDArray[np.uint8]
 """Class indices of shape (height, width)."""
@@ -33,6 +36,10 @@ _FAMILIAR_COLOURS = {
 def class_key(name: str) -> str:
     """What two names must share to mean one class."""
     return unicodedata.normalize("NFC", name.strip()).casefold()
+
+
+def is_background(name: str) -> bool:
+    return class_key(name).strip("_") in (BACKGROUND, "bg")
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,9 @@ class ClassSet:
         """A look-up table that turns positions in `names` into values of this set."""
         values = [self.index(name) for name in names]
         return np.array(values + [UNLABELLED] * (256 - len(values)), np.uint8)
+
+    def hex_colour(self, value: int) -> str:
+        return f"#{self.palette[value].tobytes().hex()}"
 
     @cached_property
     def palette(self) -> NDArray[np.uint8]:

@@ -63,6 +63,12 @@ class Dataset:
     """The folders that it was read from, into which nothing is written."""
     problems: tuple[str, ...] = ()
     """What is wrong with its files. Nothing but `inspect` uses a dataset that has problems."""
+    question: str | None = None
+    """Set where undrawn pixels could mean either of two things. Until that is answered, they are unlabelled."""
+    notes: tuple[str, ...] = ()
+    """How it was read, where its owner might expect otherwise."""
+    not_outlines: tuple[int, int] = (0, 0)
+    """How many boxes and tags it has."""
 
     @classmethod
     def from_arrays(

@@ -38,6 +38,15 @@ def collecting(problems: list[str]) -> Iterator[None]:
 
 
 @contextmanager
+def located(source: object) -> Iterator[None]:
+    """Put a file's name before the message of an error that knows of no file."""
+    try:
+        yield
+    except CoarselyError as error:
+        raise CoarselyError(f"{source}: {error}") from None
+
+
+@contextmanager
 def decoding(source: object, kind: str) -> Iterator[None]:
     """Turn whatever a decoder raises on a damaged file into a message that names the file."""
     try:

@@ -168,12 +168,12 @@ def open_images(source: Path | bytes, where: str = "", bands: tuple[int, ...] | 
             with open_picture(source, where) as picture:
                 # The base method reads only the header; PNG's own would decode every pixel to look behind them.
                 orientation = Image.Image.getexif(picture).get(ExifTags.Base.Orientation, 1)
-                headers = [((picture.height, picture.width), orientation)]
+                headers = [(0, (picture.height, picture.width), orientation)]
     images = []
-    for page, ((height, width), orientation) in enumerate(headers):
+    for page, (height, width), orientation in headers:
         turn = int(orientation) if orientation in range(1, 9) else 1
         size = (width, height) if turn >= 5 else (height, width)
-        if len(headers) == 1:
+        if len(headers) == 1 and page == 0:
             return [ImageFile(source, where, size, turn, None, bands)]
         images.append(ImageFile(source, f"{where}, page {page + 1}", size, turn, page, bands))
     return images

@@ -12,6 +12,8 @@ from PIL import Image
 from coarsely.core.errors import CoarselyError
 from coarsely.core.limits import check_size
 
+Header = tuple[int, tuple[int, int], int]
+
 _ORIENTATION = 274
 _GEO_TAGS = (33550, 33922, 34264, 34735, 34736, 34737)
 _PLAIN = (tifffile.PHOTOMETRIC.MINISBLACK, tifffile.PHOTOMETRIC.RGB)
@@ -35,8 +37,8 @@ def _colour_bands(page: Any) -> int:
     return int(page.samplesperpixel - sum(kind != 0 for kind in page.extrasamples))
 
 
-def page_headers(source: Path | bytes, where: str, bands: tuple[int, ...] | None) -> list[tuple[tuple[int, int], int]]:
-    """Each page's stored size and orientation."""
+def page_headers(source: Path | bytes, where: str, bands: tuple[int, ...] | None) -> list[Header]:
+    """Each page's place in the file, stored size and orientation."""
     with tifffile.TiffFile(_stream(source)) as file:
         pages = _pages(file)
         if not pages:
@@ -48,7 +50,7 @@ def page_headers(source: Path | bytes, where: str, bands: tuple[int, ...] | None
                 raise CoarselyError(f"{where}: has {page.samplesperpixel} bands, so --bands cannot name {max(bands)}.")
             if not bands and count > 3 and page.photometric in _PLAIN:
                 raise CoarselyError(f"{where}: has {count} bands. Choose one or three, as in --bands 3,2,1.")
-        return [((page.imagelength, page.imagewidth), page.tags.valueof(_ORIENTATION, 1)) for page in pages]
+        return [(p.index, (p.imagelength, p.imagewidth), p.tags.valueof(_ORIENTATION, 1)) for p in pages]
 
 
 def read_page(
@@ -56,7 +58,7 @@ def read_page(
 ) -> NDArray[Any]:
     """A page's stored pixels. With `values`, a palette page gives its indices in place of its colours."""
     with tifffile.TiffFile(_stream(source)) as file:
-        page = _pages(file)[number]
+        page = file.pages[number].aspage()
         if page.photometric not in _PLAIN and page.samplesperpixel > 1 and page.compression != 7:
             with Image.open(_stream(source), formats=["TIFF"]) as picture:
                 picture.seek(page.index)
@@ -66,8 +68,7 @@ def read_page(
         if page.axes.startswith("S"):
             stored = np.moveaxis(stored, 0, -1)
         if page.photometric == tifffile.PHOTOMETRIC.PALETTE and not values:
-            colours = page.colormap.T
-            return (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)[stored.astype(np.intp)]
+            return _colours(page)[stored.astype(np.intp)]
         if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE and stored.dtype.kind in "bu" and not values:
             return ~stored
         if stored.ndim == 2:
@@ -75,6 +76,17 @@ def read_page(
         count = min(_colour_bands(page), 3)
         chosen = [band - 1 for band in bands] if bands else [0, 1, 1] if count == 2 else list(range(count))
         return stored[..., chosen if len(chosen) == 3 else chosen[0]]
+
+
+def palette(source: Path | bytes, number: int) -> NDArray[np.uint8] | None:
+    with tifffile.TiffFile(_stream(source)) as file:
+        page = file.pages[number].aspage()
+        return _colours(page) if page.photometric == tifffile.PHOTOMETRIC.PALETTE else None
+
+
+def _colours(page: Any) -> NDArray[np.uint8]:
+    colours = page.colormap.T
+    return (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
 
 
 def geo_tags(source: Path | bytes) -> list[tuple[Any, ...]]:

@@ -11,6 +11,8 @@ from coarsely.core.dataset import Quality, Sample
 from coarsely.core.errors import CoarselyError, DatasetError, collecting
 from coarsely.core.files import read_table, table_text
 from coarsely.core.images import IMAGE_SUFFIXES
+from coarsely.formats.documents import peek
+from coarsely.formats.tree import Tree
 
 NAME = "labels.csv"
 
@@ -29,13 +31,27 @@ def _cell(value: Quality | None) -> str:
     return value if isinstance(value, str) else "" if value is None else f"{round(value, 2):.10g}"
 
 
-def apply(path: Path, samples: Sequence[Sample]) -> list[Sample]:
-    """The samples, with what the file says of them."""
+def apply_all(tree: Tree, samples: Sequence[Sample], *, strict: bool) -> list[Sample]:
+    """Apply each labels.csv to the split that it lies in. Unless `strict`, one with other columns is someone else's."""
+    result = list(samples)
+    for path in tree.with_suffix(".csv"):
+        if path.name.lower() == NAME and tree.wanted(path) and (strict or re.search("(?i)quality|seconds", peek(path))):
+            split = tree.place(path).split
+            numbers = [number for number, sample in enumerate(result) if split in (None, sample.split)]
+            # Rows may name images that were not opened, or that could not be.
+            complete = not tree.problems and bool(split or all(map(tree.wanted, tree.pictures)))
+            with collecting(tree.problems):
+                for number, sample in zip(numbers, _apply(path, [result[n] for n in numbers], complete), strict=True):
+                    result[number] = sample
+    return result
+
+
+def _apply(path: Path, samples: Sequence[Sample], complete: bool) -> list[Sample]:
     by_tail: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    for number, sample in enumerate(samples):
+    for position, sample in enumerate(samples):
         parts = _parts(sample.name)
         for key in {parts, ("", parts[-1]), (sample.split or "", *parts), (sample.split or "", "images", *parts)}:
-            by_tail[key].append(number)
+            by_tail[key].append(position)
     result, problems, rows = list(samples), list[str](), dict[int, int]()
     for line, row in read_table(path, "image"):
         with collecting(problems):
@@ -43,6 +59,10 @@ def apply(path: Path, samples: Sequence[Sample]) -> list[Sample]:
             if "quality" not in row and "seconds" not in row and len(row) > 1:
                 raise CoarselyError(f"{path}: has no column called 'quality' or 'seconds'. Rename its columns.")
             number = _find(row.get("image", ""), by_tail, where)
+            if number is None:
+                if complete:
+                    raise CoarselyError(f"{where}: there is no image {row.get('image')!r}. Correct or remove the line.")
+                continue
             quality, seconds = _quality(row.get("quality", ""), where), _seconds(row.get("seconds", ""), where)
             told = replace(samples[number], quality=quality, seconds=seconds or samples[number].seconds)
             if rows.setdefault(number, line) != line and told != result[number]:
@@ -58,7 +78,7 @@ def _parts(name: str) -> tuple[str, ...]:
     return tuple(str(int(part)) if re.fullmatch("[0-9]{1,30}", part) else part for part in name.casefold().split("/"))
 
 
-def _find(image: str, by_tail: dict[tuple[str, ...], list[int]], where: str) -> int:
+def _find(image: str, by_tail: dict[tuple[str, ...], list[int]], where: str) -> int | None:
     name = image.replace("\\", "/")
     suffix = PurePosixPath(name).suffix
     for parts in [_parts(name.removesuffix(suffix))] * (suffix.lower() in IMAGE_SUFFIXES) + [_parts(name)]:
@@ -67,7 +87,7 @@ def _find(image: str, by_tail: dict[tuple[str, ...], list[int]], where: str) -> 
                 raise CoarselyError(f"{where}: {image!r} could be {len(found)} images. Give its folder too.")
             if found:
                 return found[0]
-    raise CoarselyError(f"{where}: there is no image {image!r}. Correct the name, or remove the line.")
+    return None
 
 
 def _number(text: str) -> float:

@@ -60,4 +60,4 @@ def _quality(widths: np.ndarray, drawn: np.ndarray, gap: np.ndarray, shrink: int
         depth = cv2.distanceTransform(drawn.view(np.uint8), cv2.DIST_L2, 5)[drawn]
         if np.percentile(depth, 90) < np.median(gap[~drawn]) / 3:
             return "strokes"
-    return float(max(1, round(np.percentile(widths, 15) * shrink))) if widths.size else "fine"
+    return float(round(np.percentile(widths, 15) * shrink) + 1) if widths.size else "fine"

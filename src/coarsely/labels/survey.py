@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from coarsely.core.classes import UNLABELLED, count_values
 from coarsely.core.dataset import Dataset, Quality, Sample
 from coarsely.core.errors import CoarselyError, DatasetError, collecting
-from coarsely.core.intensity import Intensity, Spread, spread
+from coarsely.core.intensity import Intensity, Spread, spread, to_rgb
 from coarsely.core.progress import in_threads
 from coarsely.labels.cost import Cost
+from coarsely.labels.duplicates import Thumbnail, thumbnail
 from coarsely.labels.geometry import measure
 
 _GLANCE = 64
@@ -28,6 +29,7 @@ class Facts:
     quality: Quality | None = None
     """As recorded, or else as estimated. None if nothing is labelled."""
     spread: Spread | None = None
+    thumbnail: Thumbnail | None = None
     problems: list[str] = field(default_factory=list)
 
 
@@ -68,7 +70,9 @@ def survey(dataset: Dataset) -> Survey:
         count = len(dataset.classes)
         facts = Facts(sample, np.zeros(count, np.int64), np.zeros(count), np.zeros(count))
         with collecting(facts.problems):
-            facts.spread = spread(sample.image.pixels(at_least=_GLANCE))
+            pixels = sample.image.pixels(at_least=_GLANCE)
+            facts.spread, step = spread(pixels), max(1, min(pixels.shape[:2]) // (4 * _GLANCE))
+            facts.thumbnail = thumbnail(to_rgb(np.ascontiguousarray(pixels[::step, ::step])))
         if sample.labels:
             with collecting(facts.problems):
                 _examine_mask(facts, count)

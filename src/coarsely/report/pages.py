@@ -12,5 +12,5 @@ _TEMPLATES.filters["score"] = shown
 
 
 def page(template: str, classes: ClassSet, **values: Any) -> str:
-    legend = {name: f"#{classes.palette[value].tobytes().hex()}" for value, name in enumerate(classes.names)}
+    legend = {name: classes.hex_colour(value) for value, name in enumerate(classes.names)}
     return _TEMPLATES.get_template(template).render(legend=legend, **values)

@@ -1,0 +1,84 @@
+"""Every format. To add one, write its module and give it a row here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from coarsely.core.dataset import Dataset
+from coarsely.core.errors import CoarselyError
+from coarsely.formats import (
+    bare,
+    cityscapes,
+    coco,
+    cvat,
+    label_studio,
+    labelme,
+    labels_csv,
+    own,
+    roboflow,
+    stanford,
+    synthia,
+    voc,
+    yolo,
+)
+from coarsely.formats.options import Options
+from coarsely.formats.tree import Tree
+
+Writer = Callable[[Dataset, Path, bool], None]
+"""Fills an empty folder. The flag marks the labels as predictions, for people to correct."""
+
+
+@dataclass(frozen=True)
+class Format:
+    find: Callable[[Tree], list[Path]]
+    """The files that show that a tree is in this format."""
+    read: Callable[[Tree, list[Path]], Dataset]
+    write: Writer | None = None
+
+
+OWN = "coarsely"
+
+# The first that finds anything reads the dataset.
+FORMATS = {
+    OWN: Format(own.find, own.read, own.write),
+    "cityscapes": Format(cityscapes.find, cityscapes.read),
+    "synthia": Format(synthia.find, synthia.read),
+    "stanford": Format(stanford.find, stanford.read),
+    "voc": Format(voc.find, voc.read, voc.write),
+    "roboflow-masks": Format(roboflow.find, roboflow.read),
+    "cvat": Format(cvat.find, cvat.read, cvat.write),
+    "labelme": Format(labelme.find, labelme.read, labelme.write),
+    "label-studio": Format(label_studio.find, label_studio.read, label_studio.write),
+    "coco": Format(coco.find, coco.read, coco.write),
+    "yolo": Format(yolo.find, yolo.read, yolo.write),
+    "masks": Format(bare.find, bare.read),
+}
+
+
+def read(data: Path, options: Options) -> Dataset:
+    tree = Tree(data, options)
+    finds = ((name, files) for name, kind in FORMATS.items() if (files := kind.find(tree)))
+    name, found = next(finds, ("", []))
+    if not found:
+        raise CoarselyError(
+            f"{data}: holds no images, and no labels in a format that coarsely reads. Name a dataset's folder."
+        )
+    if name != OWN and (other := next(finds, None)) and other[0] != "masks":
+        tree.notes.append(f"Read as {name}. The {other[0]} labels, such as {other[1][0]}, are not used.")
+    dataset = FORMATS[name].read(tree, found)
+    samples = labels_csv.apply_all(tree, dataset.samples, strict=name == OWN)
+    return replace(
+        dataset,
+        samples=tuple(samples),
+        format="images" if name == "masks" and not dataset.classes else name,
+        roots=(data if data.is_dir() or not tree.document else tree.root,),
+        problems=tuple(dict.fromkeys(tree.problems)),
+        notes=tuple(dict.fromkeys(tree.notes)),
+    )
+
+
+def writer(name: str) -> Writer:
+    writers = {key: kind.write for key, kind in FORMATS.items() if kind.write}
+    if name not in writers:
+        raise CoarselyError(f"coarsely does not write a format called {name!r}. Choose from: {', '.join(writers)}.")
+    return writers[name]
