@@ -35,7 +35,7 @@ _FAMILIAR_COLOURS = {
 
 def class_key(name: str) -> str:
     """What two names must share to mean one class."""
-    return unicodedata.normalize("NFC", name.strip()).casefold()
+    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
 
 
 def is_background(name: str) -> bool:

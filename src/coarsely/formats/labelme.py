@@ -73,7 +73,7 @@ def _shapes(entry: dict[str, Any], path: Path) -> list[Shape]:
     name, points, kind = text_of(entry["label"]), entry["points"], entry.get("shape_type") or "polygon"
     check_vertices(path, len(points))
     pairs = shapes.coordinates(points)
-    match kind:
+    match kind.strip().lower():
         case "polygon":
             return [Shape(name, shapes.polygon, pairs)]
         case "line" | "linestrip":

@@ -1,5 +1,6 @@
 """Every format. To add one, write its module and give it a row here."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from coarsely.formats import (
     voc,
     yolo,
 )
+from coarsely.formats.documents import peek
 from coarsely.formats.options import Options
 from coarsely.formats.tree import Tree
 
@@ -37,6 +39,7 @@ class Format:
 
 
 OWN = "coarsely"
+_ANNOTATION_NAME = re.compile("annotation|instances|coco|tasks|project|export|result", re.IGNORECASE)
 
 # The first that finds anything reads the dataset.
 FORMATS = {
@@ -66,6 +69,10 @@ def read(data: Path, options: Options) -> Dataset:
     if name != OWN and (other := next(finds, None)) and other[0] != "masks":
         tree.notes.append(f"Read as {name}. The {other[0]} labels, such as {other[1][0]}, are not used.")
     dataset = FORMATS[name].read(tree, found)
+    for path in tree.with_suffix(".json", ".xml"):
+        unread = path not in found and tree.wanted(path) and _ANNOTATION_NAME.search(path.stem)
+        if unread and not peek(path).startswith(("{", "[", "<")):
+            tree.problems.append(f"{path}: is named like annotations, but is empty or damaged. Export it again.")
     samples = labels_csv.apply_all(tree, dataset.samples, strict=name == OWN)
     return replace(
         dataset,

@@ -61,6 +61,8 @@ def read(tree: Tree, found: list[Path]) -> Dataset:
         with tree.reading(labels, "YOLO's labels"):
             drawings.append(Drawing(labels, image, _shapes(labels, names), split=splits.get(image)))
     unnamed = sorted({shape.name for drawing in drawings for shape in drawing.shapes} if not names else (), key=int)
+    if unnamed:
+        tree.notes.append("No data.yaml or classes.txt names the classes, so they are named by their numbers.")
     return assemble(tree, drawings, [*names.values(), *unnamed], objects=True)
 
 
