@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING, Any
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
+    from coarsely.api.auto_city import render_city as render_city
     from coarsely.api.coarsening import coarsen as coarsen
     from coarsely.api.conversion import convert as convert
     from coarsely.api.data import cost as cost
     from coarsely.api.data import read as read
+    from coarsely.api.demonstration import demo as demo
     from coarsely.api.evaluation import evaluate as evaluate
     from coarsely.api.inspection import inspect as inspect
     from coarsely.api.learning import train as train
     from coarsely.api.prediction import predict as predict
+    from coarsely.city.settings import CitySettings as CitySettings
     from coarsely.core.classes import UNLABELLED as UNLABELLED
     from coarsely.core.classes import ClassSet as ClassSet
     from coarsely.core.dataset import Dataset as Dataset
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that importing the package does not import torch.
 _HOMES = {
     "UNLABELLED": "core.classes",
+    "CitySettings": "city.settings",
     "ClassSet": "core.classes",
     "CoarselyError": "core.errors",
     "CostModel": "labels.cost",
@@ -38,11 +42,13 @@ _HOMES = {
     "coarsen": "api.coarsening",
     "convert": "api.conversion",
     "cost": "api.data",
+    "demo": "api.demonstration",
     "evaluate": "api.evaluation",
     "inspect": "api.inspection",
     "load": "inference.segmenter",
     "predict": "api.prediction",
     "read": "api.data",
+    "render_city": "api.auto_city",
     "train": "api.learning",
 }
 __all__ = list(_HOMES)

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from coarsely.cli import data, models
+from coarsely.cli import data, models, synthetic
 from coarsely.cli.tables import printable
 from coarsely.core.errors import CoarselyError
 
@@ -17,7 +17,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (data.inspect, data.convert, data.coarsen, models.train, models.evaluate, models.predict):
+for command in (
+    synthetic.demo,
+    data.inspect,
+    data.convert,
+    data.coarsen,
+    models.train,
+    models.evaluate,
+    models.predict,
+    synthetic.city,
+):
     app.command()(command)
 
 

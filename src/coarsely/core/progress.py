@@ -5,7 +5,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from datetime import timedelta
 from typing import TypeVar
 
@@ -43,15 +43,15 @@ def cores() -> int:
 def in_threads(work: Callable[[T], R], items: Sequence[T], description: str, threads: int = 0) -> Iterator[R]:
     """Results in order, computed a few items ahead of the caller so that memory stays flat."""
     threads = threads or min(cores(), 8)
+    with ThreadPoolExecutor(threads) as pool:
+        yield from track(in_order(pool, work, items, threads), description, len(items))
 
-    def results() -> Iterator[R]:
-        with ThreadPoolExecutor(threads) as pool:
-            pending: deque[Future[R]] = deque()
-            for item in items:
-                pending.append(pool.submit(work, item))
-                if len(pending) > threads:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
 
-    return track(results(), description, len(items))
+def in_order(pool: Executor, work: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator[R]:
+    pending: deque[Future[R]] = deque()
+    for item in items:
+        pending.append(pool.submit(work, item))
+        if len(pending) > ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()

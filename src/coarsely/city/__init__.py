@@ -1,0 +1,1 @@
+"""Auto City: a procedural city, rendered with exact labels."""
