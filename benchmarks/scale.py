@@ -14,7 +14,7 @@ from common import command, parser, tell, timed
 import coarsely
 from coarsely.core.images import Size, encode, resize
 from coarsely.core.masks import mask_png, resize_mask
-from coarsely.training.store import DISK_CAP
+from coarsely.training.tuning import PROFILES
 
 
 def predict_huge(source: coarsely.Dataset, work: Path) -> None:
@@ -41,7 +41,12 @@ def train_many(source: coarsely.Dataset, work: Path, count: int, size: Size) -> 
         (work / f"data/masks/{number}.png").hardlink_to(work / f"{mask.name}.png")
     usage = command("train", work / "data", "--out", work / "out/model", watch=work / "out")
     tell(f"Train on {count} images of {size[1]}×{size[0]} ({usage.seconds:.0f} s)", usage.memory_gb, "GB", most=3)
-    tell("  on disk at the peak, with the checkpoint", usage.disk_gb, "GB", most=DISK_CAP / 1e9 + 0.02)
+    tell(
+        "  on disk at the peak, with the checkpoint",
+        usage.disk_gb,
+        "GB",
+        most=PROFILES["default"].disk_cap / 1e9 + 0.02,
+    )
     tell("  left beside the model", len(list((work / "out").iterdir())) - 1, "files", most=0)
 
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from playwright.sync_api import sync_playwright
 from support import CLASSES, scenes, write_own
 
 import coarsely
+from coarsely.training.tuning import PROFILES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -41,7 +43,7 @@ def toy_model(toy, tmp_path_factory):
 @pytest.fixture
 def brief(monkeypatch):
     """Runs of a few steps, for tests that are not about accuracy."""
-    monkeypatch.setattr("coarsely.training.tuning.STEPS", (12, 12))
+    monkeypatch.setitem(PROFILES, "default", replace(PROFILES["default"], steps=(12, 12)))
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,12 +8,17 @@ from support import CLASSES, save, scenes, snapshot, write_own
 
 import coarsely
 from coarsely.labels.survey import survey
-from coarsely.training import batches, loop, store, tuning
+from coarsely.training import loop, store, tuning
 
 
-def test_a_model_learns_and_is_two_small_files(toy, toy_model):
+def test_a_model_learns_and_is_small(toy, toy_model):
     assert coarsely.evaluate(toy_model, toy).miou > 90
-    assert sorted(path.name for path in toy_model.parent.rglob("*")) == ["model.json", "toy", "weights.safetensors"]
+    assert sorted(path.name for path in toy_model.parent.rglob("*")) == [
+        "loss.svg",
+        "model.json",
+        "toy",
+        "weights.safetensors",
+    ]
     assert (toy_model / "weights.safetensors").stat().st_size < 3e6
     card = json.loads((toy_model / "model.json").read_text())
     assert (card["format_version"], card["classes"], len(card["training_images"])) == (1, list(CLASSES), 6)
@@ -49,22 +55,22 @@ def test_an_interrupted_run_keeps_the_earlier_model_and_resumes_to_the_same_end(
 ):
     coarsely.train(toy, out=tmp_path / "unbroken")
     shutil.copytree(toy_model, out := tmp_path / "model")
-    steps, real = [], batches.Crops.batch
+    losses, real = [], loop.segmentation_loss
 
-    def interrupted_once(self, step):
-        steps.append(step)
-        if len(steps) == 8:
+    def interrupted_once(*arguments):
+        losses.append(real(*arguments))
+        if len(losses) == 8:
             raise KeyboardInterrupt
-        return real(self, step)
+        return losses[-1]
 
-    monkeypatch.setattr(batches.Crops, "batch", interrupted_once)
+    monkeypatch.setattr(loop, "segmentation_loss", interrupted_once)
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         coarsely.train(toy, out=out)
     assert snapshot(out) == snapshot(toy_model)
     monkeypatch.delattr(store, "_features")
     coarsely.train(toy, out=out)
-    assert steps == [*range(8), *range(7, 12)]
+    assert (len(losses), losses[7]) == (13, losses[8])
     assert snapshot(out) == snapshot(tmp_path / "unbroken")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "unbroken"]
 
@@ -78,7 +84,7 @@ def test_a_crash_between_a_models_two_files_leaves_the_new_model(toy, toy_model,
 def test_past_the_disk_cap_the_rare_class_is_kept(brief, monkeypatch):
     images, masks = zip(*scenes(12), strict=True)
     masks[7][:20, :20] = 3
-    monkeypatch.setattr(store, "DISK_CAP", 3_000_000)
+    monkeypatch.setitem(tuning.PROFILES, "default", replace(tuning.PROFILES["default"], disk_cap=3e6))
     card = coarsely.train(coarsely.Dataset.from_arrays(images, masks, (*CLASSES, "rare"))).card
     assert len(card.training_images) < 5
     assert card.recipe.class_weights[3] > 0
@@ -89,7 +95,9 @@ def test_large_images_shrink_only_as_far_as_their_thinnest_class_allows():
     wired = mask.copy()
     wired[20:24] = 3
     factors = [
-        tuning.choose_scale(survey(coarsely.Dataset.from_arrays([image], [labels], (*CLASSES, "wire")))).usual_factor
+        tuning.choose_scale(
+            survey(coarsely.Dataset.from_arrays([image], [labels], (*CLASSES, "wire"))), tuning.PROFILES["default"]
+        ).usual_factor
         for labels in (mask, wired)
     ]
     assert factors[0] < 0.35

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import coarsely
-from coarsely.cli.options import DataArgument, Json, print_json
+from coarsely.cli.options import DataArgument, Json, print_json, sides
 from coarsely.cli.reading import Bands, Rough, Undrawn, ask_and_open, keywords
 from coarsely.cli.tables import print_table, printable
-from coarsely.core.errors import CoarselyError
 
 if TYPE_CHECKING:
     from coarsely.labels.summary import Summary
@@ -71,16 +70,9 @@ def convert(
     bands: Bands = None,
 ) -> None:
     """Write a dataset in another format."""
-    changes = dict(map(_sides, rename or ()))
-    changes |= {old: new for olds, new in map(_sides, merge or ()) for old in olds.split(",")}
+    changes = dict(map(sides, rename or ()))
+    changes |= {old: new for olds, new in map(sides, merge or ()) for old in olds.split(",")}
     coarsely.convert(ask_and_open(data, keywords(undrawn, rough, bands)), out, to, rename=changes, drop=drop or ())
-
-
-def _sides(change: str) -> tuple[str, str]:
-    old, _, new = change.rpartition("=")
-    if not (old and new):
-        raise CoarselyError(f"{change!r} does not say what becomes what. Write it as OLD=NEW.")
-    return old, new
 
 
 def coarsen(

@@ -6,14 +6,22 @@ from typing import Annotated
 from typer import Argument, Option
 
 import coarsely
-from coarsely.cli.options import DataArgument, Json, ModelArgument, Seed, Weights, print_json
+from coarsely.cli.options import DataArgument, Json, ModelArgument, Seed, Weights, print_json, sides
 from coarsely.cli.reading import Bands, Rough, Undrawn, ask_and_open, band_numbers, keywords
 from coarsely.cli.tables import print_table
+
+Dense = Annotated[str | None, Option(metavar="HOW", help="For a scene CNN: one-pass, shift-and-merge or upsample.")]
 
 
 def train(
     data: Annotated[list[Path], Argument(metavar="DATA...", help="Datasets with fine, rough or missing labels.")],
     out: Annotated[Path, Option(metavar="MODEL", help="The folder to save the model in.")],
+    network: Annotated[
+        str | None, Option(metavar="NAME", help="default, fusionnet, fcn16, deeplab, scene-cnn or scene-cnn-deep.")
+    ] = None,
+    start_from: Annotated[str | None, Option("--from", metavar="MODEL", help="Continue this model.")] = None,
+    minutes: Annotated[float | None, Option(metavar="N", help="Finish within this time.")] = None,
+    settings: Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="Override a setting.")] = None,
     seed: Seed = 0,
     undrawn: Undrawn = None,
     rough: Rough = 0,
@@ -22,7 +30,11 @@ def train(
 ) -> None:
     """Learn a model from labelled images."""
     reading = keywords(undrawn, rough, bands)
-    coarsely.train([ask_and_open(path, reading, ("val", "test")) for path in data], out=out, seed=seed)
+    chosen = {name.replace("-", "_"): value for name, value in map(sides, settings or ())}
+    datasets = [ask_and_open(path, reading, ("test",)) for path in data]
+    coarsely.train(
+        datasets, out=out, network=network, start_from=start_from, minutes=minutes, seed=seed, settings=chosen
+    )
     print(f"Saved the model in {out}")
 
 
@@ -31,6 +43,7 @@ def evaluate(
     data: DataArgument,
     report: Annotated[Path | None, Option(metavar="PAGE.html", help="Write a page with the worst images.")] = None,
     as_json: Json = False,
+    dense: Dense = None,
     undrawn: Undrawn = None,
     rough: Rough = 0,
     bands: Bands = None,
@@ -39,7 +52,8 @@ def evaluate(
     """Score a model against labels."""
     from coarsely.metrics.scores import shown
 
-    scores = coarsely.evaluate(model, ask_and_open(data, keywords(undrawn, rough, bands)), report=report)
+    dataset = ask_and_open(data, keywords(undrawn, rough, bands))
+    scores = coarsely.evaluate(coarsely.load(model, dense=dense), dataset, report=report)
     if as_json:
         return print_json(scores.to_json())
     iou, boundary = scores.iou, scores.boundary_iou
@@ -55,8 +69,11 @@ def predict(
     out: Annotated[Path, Option(metavar="DIR", help="Masks go to DIR/masks/NAME.png.")] = Path("predictions"),
     overlays: Annotated[bool, Option("--overlays", help="Also write DIR/overlays/NAME.jpg.")] = False,
     to: Annotated[str | None, Option(metavar="FORMAT", help="Also write DIR/FORMAT/, for a labelling tool.")] = None,
+    dense: Dense = None,
     bands: Bands = None,
     weights: Weights = None,
 ) -> None:
     """Label images with a model."""
-    coarsely.predict(model, *inputs, out=out, overlays=overlays, to=to, bands=band_numbers(bands))
+    coarsely.predict(
+        coarsely.load(model, dense=dense), *inputs, out=out, overlays=overlays, to=to, bands=band_numbers(bands)
+    )

@@ -7,6 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from coarsely.core.errors import CoarselyError
+
 
 def _use_weights(folder: Path | None) -> None:
     if folder:
@@ -23,6 +25,13 @@ Weights = Annotated[
     Path | None,
     Option(metavar="FOLDER", callback=_use_weights, help="Take pretrained weights from here; never download them."),
 ]
+
+
+def sides(text: str) -> tuple[str, str]:
+    left, _, right = text.rpartition("=")
+    if not (left and right):
+        raise CoarselyError(f"{text!r} needs an equals sign with something on each side.")
+    return left, right
 
 
 def print_json(value: object) -> None:

@@ -47,6 +47,23 @@ def located(source: object) -> Iterator[None]:
 
 
 @contextmanager
+def validating(subject: str) -> Iterator[None]:
+    """Turn pydantic's report on bad settings into one message."""
+    from pydantic import ValidationError
+
+    try:
+        yield
+    except ValidationError as error:
+        faults = (
+            f"has no setting {fault['loc'][0]!r}"
+            if fault["type"] == "extra_forbidden"
+            else f"cannot take {fault['loc'][0] if fault['loc'] else 'these settings'} ({fault['msg']})"
+            for fault in error.errors()
+        )
+        raise CoarselyError(f"{subject} {', and '.join(faults)}.") from None
+
+
+@contextmanager
 def decoding(source: object, kind: str) -> Iterator[None]:
     """Turn whatever a decoder raises on a damaged file into a message that names the file."""
     try:

@@ -6,11 +6,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import TypeVar
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -20,20 +21,35 @@ log = logging.getLogger("coarsely")
 _SECONDS_BETWEEN_LINES = 15
 
 
-def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:
-    """Yield `items` under a bar with the time left. Off a terminal, log a line now and then instead."""
+@contextmanager
+def meter(description: str) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the share done. It draws a bar with the time left or, off a terminal, logs it."""
     console = Console(stderr=True)
     if (console.is_terminal or console.is_jupyter) and log.getEffectiveLevel() <= logging.WARNING:
-        columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+        columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
         with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-            yield from bar.track(items, total=total, description=description)
+            task = bar.add_task(description, total=1)
+            yield lambda share: bar.update(task, completed=share)
         return
-    start = told = time.monotonic()
-    for done, item in enumerate(items, 1):
-        yield item
-        if (now := time.monotonic()) - told > _SECONDS_BETWEEN_LINES:
-            told, left = now, timedelta(seconds=round((now - start) / done * (total - done)))
-            log.info("%s: %d of %d, %s left", description, done, total, left)
+    told, told_share = time.monotonic(), None
+
+    def tell(share: float) -> None:
+        nonlocal told, told_share
+        if told_share is None:
+            told, told_share = time.monotonic(), share
+        elif (waited := time.monotonic() - told) > _SECONDS_BETWEEN_LINES and told_share < share < 1:
+            left = timedelta(seconds=round(waited * (1 - share) / (share - told_share)))
+            log.info("%s: %.0f%%, %s left", description, 100 * share, left)
+            told, told_share = told + waited, share
+
+    yield tell
+
+
+def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+    with meter(description) as show:
+        for done, item in enumerate(items, 1):
+            yield item
+            show(done / total)
 
 
 def cores() -> int:

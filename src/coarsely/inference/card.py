@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from coarsely.core.intensity import Intensity
-from coarsely.core.recipe import Recipe
+from coarsely.core.recipe import History, Recipe
 from coarsely.core.scale import Scale
 
 FORMAT_VERSION = 1
@@ -31,7 +31,8 @@ class Card(_Frozen):
     format_version: Literal[1] = 1
     classes: tuple[str, ...]
     recipe: Recipe
+    history: History = History()
     preprocessing: Preprocessing
-    pretrained: PretrainedWeights
+    pretrained: PretrainedWeights | None
     training_images: tuple[str, ...]
     """Hashes of the pixels of the images whose labels it learned from."""

@@ -76,18 +76,21 @@ class Segmenter:
     def _familiarity(self, image: Rgb, factor: float) -> float:
         view = resize(image, working_size((image.shape[0], image.shape[1]), factor, self.network.cell))
         most = 2 * self.card.preprocessing.scale.tile
+        images = torch.tensor(view[None, :most, :most], device=device())
         with torch.inference_mode(), best_precision():
-            features = self.network.frozen_features(torch.tensor(view[None, :most, :most], device=device()))
-        return float((self.signatures.float() @ self.network.signature(features.float())[0].cpu()).max())
+            features = self.network.frozen_features(images)
+        return float((self.signatures.float() @ self.network.signature(images, features.float())[0].cpu()).max())
 
 
-def load(model: Segmenter | PathLike) -> Segmenter:
-    """Open a model's folder, or the built-in model `outdoor`."""
+def load(model: Segmenter | PathLike, *, dense: str | None = None) -> Segmenter:
+    """Open a model's folder, or the built-in model `outdoor`. `dense` says how a scene CNN reaches every pixel."""
     if isinstance(model, Segmenter):
         return model
     card, tensors = storage.read(model)
     with own_randomness(0):
-        network = build(card.recipe.network, len(card.classes))
+        network = build(
+            card.recipe.network, len(card.classes), card.recipe.settings | ({"dense": dense} if dense else {})
+        )
     with decoding(model, "a model"):
         signatures = tensors.pop(_SIGNATURES)
         network.load_learned_state(tensors)

@@ -12,6 +12,7 @@ from coarsely.core.atomic import is_free, new_folder, write_file
 from coarsely.core.errors import CoarselyError, decoding
 from coarsely.core.files import PathLike, read_text
 from coarsely.inference.card import FORMAT_VERSION, Card
+from coarsely.inference.curve import curve_svg
 
 CARD, WEIGHTS = "model.json", "weights.safetensors"
 _BUILT_IN = Path(__file__).parent.parent / "builtin"
@@ -39,6 +40,7 @@ def _write(folder: Path, card: Card, tensors: dict[str, Tensor]) -> None:
     fields = card.model_dump(mode="json") | {"weights_sha256": hashlib.sha256(weights).hexdigest()}
     write_file(folder / WEIGHTS, weights, durable=True)
     write_file(folder / CARD, json.dumps(fields, indent=1, ensure_ascii=False).encode() + b"\n", durable=True)
+    write_file(folder / "loss.svg", curve_svg(card.history).encode())
 
 
 def read(model: PathLike) -> tuple[Card, dict[str, Tensor]]:

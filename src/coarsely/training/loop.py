@@ -2,76 +2,115 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import fmean
 
-import safetensors.torch
 import torch
 
-from coarsely.core.atomic import write_file
-from coarsely.core.progress import log, track
-from coarsely.core.recipe import Recipe
+from coarsely.core.errors import CoarselyError
+from coarsely.core.progress import in_order, meter
+from coarsely.core.recipe import History, Recipe
 from coarsely.networks.base import Network
 from coarsely.networks.hardware import best_precision, device
 from coarsely.training.batches import Batch
+from coarsely.training.checkpoint import State, restore, save
 from coarsely.training.loss import segmentation_loss
 
 CHECKPOINT_SECONDS = 20.0
+_SLOW_CHECKPOINT_SECONDS = 0.4
+"""Checkpoints that take longer than this are made less often, in proportion."""
 _WARM_UP_SHARE = 0.1
+_PATIENCE = 5
+_LEAST_GAIN = 0.005
+_CURVE_POINTS = 100
+_BATCHES_AHEAD = 4
 
 
-def fit(network: Network, batch_at: Callable[[int], Batch], recipe: Recipe, checkpoint: Path) -> None:
-    """Train in place. A run that finds its checkpoint ends with the weights that an unbroken run would have."""
+def fit(
+    network: Network,
+    batch_at: Callable[[int], Batch],
+    recipe: Recipe,
+    checkpoint: Path,
+    validation: Sequence[Batch] = (),
+    seconds: float = math.inf,
+) -> History:
+    """Train in place, for `recipe.steps` or `seconds`, or until the loss on `validation` stops falling.
+
+    Without a time limit, a run that finds its checkpoint ends with the weights that an unbroken run would have.
+    """
     learning = [weight for weight in network.parameters() if weight.requires_grad]
     optimiser = torch.optim.AdamW(learning, weight_decay=recipe.weight_decay, fused=True)
     class_weights = torch.tensor(recipe.class_weights, device=device())
-    first = _restore(checkpoint, network, optimiser) if checkpoint.exists() else 0
-    saved = time.monotonic()
-    network.train()
-    for step in track(range(first, recipe.steps), "Training", recipe.steps - first):
-        torch.manual_seed(recipe.seed * 1_000_003 + step)
-        optimiser.param_groups[0]["lr"] = recipe.learning_rate * _schedule((step + 0.5) / recipe.steps)
-        batch = batch_at(step)
+    state = restore(checkpoint, network, optimiser) if checkpoint.exists() else State()
+
+    def loss_on(batch: Batch) -> torch.Tensor:
         with best_precision():
-            logits = network.logits(batch.images, batch.features)
-        optimiser.zero_grad()
-        segmentation_loss(logits, batch.labels, class_weights).backward()
-        optimiser.step()
-        if time.monotonic() - saved > CHECKPOINT_SECONDS:
-            _save(checkpoint, network, optimiser, step + 1)
-            saved = time.monotonic()
+            logits = network.training_logits(batch.images, batch.features)
+        return segmentation_loss(logits, batch.labels, class_weights, recipe.overlap_weight)
+
+    def validate() -> None:
+        network.eval()
+        with torch.no_grad():
+            loss = fmean(float(loss_on(batch)) for batch in validation)
+        if loss < min((earlier for _, earlier in state.validation), default=math.inf):
+            state.best = {name: value.clone() for name, value in network.learned_state().items()}
+        state.validation.append((len(state.losses), loss))
+
+    started, resumed_at, step_seconds = time.monotonic(), state.progress, 0.0
+    due = started + CHECKPOINT_SECONDS
+    with ThreadPoolExecutor(1 if device().type == "cpu" else _BATCHES_AHEAD) as loader, meter("Training") as show:
+        for batch in in_order(loader, batch_at, range(len(state.losses), recipe.steps), _BATCHES_AHEAD):
+            step, step_started = len(state.losses), time.monotonic()
+            torch.manual_seed(recipe.seed * 1_000_003 + step)
+            optimiser.param_groups[0]["lr"] = recipe.learning_rate * _schedule(
+                state.progress + 0.5 / recipe.steps, recipe
+            )
+            network.train()
+            optimiser.zero_grad()
+            (loss := loss_on(batch)).backward()
+            optimiser.step()
+            state.losses.append(float(loss.detach()))
+            if not math.isfinite(state.losses[-1]):
+                raise CoarselyError(f"Training diverged at step {step}. Lower it with --set learning_rate=RATE.")
+            step_seconds += (time.monotonic() - step_started - step_seconds) / min(step + 1, 10)
+            if validation and (step + 1) % recipe.check_every == 0:
+                validate()
+            # Leave time for one more step, and for a last validation, which costs a third as much for each batch.
+            spent = time.monotonic() - started + step_seconds * (1 + len(validation) / 3)
+            state.progress = max((step + 1) / recipe.steps, resumed_at + spent / seconds)
+            show(state.progress)
+            if state.progress >= 1 or (not recipe.minutes and _has_converged(state.validation)):
+                break
+            if (now := time.monotonic()) > due:
+                save(checkpoint, network, optimiser, state)
+                due = now + CHECKPOINT_SECONDS * max(1, (time.monotonic() - now) / _SLOW_CHECKPOINT_SECONDS)
+    if validation and len(state.losses) % recipe.check_every:
+        validate()
+    if state.best:
+        network.load_learned_state(state.best)
     network.eval()
+    return _history(state)
 
 
-def _schedule(progress: float) -> float:
+def _schedule(progress: float, recipe: Recipe) -> float:
+    if recipe.until_converged:  # Held, unless time is running out.
+        return min(1.0, 4 * (1 - progress)) if recipe.minutes else 1.0
     if progress < _WARM_UP_SHARE:
         return progress / _WARM_UP_SHARE
     return (1 + math.cos(math.pi * (progress - _WARM_UP_SHARE) / (1 - _WARM_UP_SHARE))) / 2
 
 
-def _save(path: Path, network: Network, optimiser: torch.optim.Optimizer, step: int) -> None:
-    tensors = {f"network/{name}": value for name, value in network.learned_state().items()}
-    for number, state in optimiser.state_dict()["state"].items():
-        tensors |= {f"{number}/{name}": value.cpu().contiguous() for name, value in state.items()}
-    write_file(path, safetensors.torch.save(tensors | {"run/step": torch.tensor(step)}), durable=True)
+def _has_converged(validation: list[tuple[int, float]]) -> bool:
+    """Whether the last few checks all failed to beat the earlier ones by a margin. A rising loss fails too."""
+    losses = [loss for _, loss in validation]
+    return len(losses) > _PATIENCE and min(losses[-_PATIENCE:]) > (1 - _LEAST_GAIN) * min(losses[:-_PATIENCE])
 
 
-def _restore(path: Path, network: Network, optimiser: torch.optim.Optimizer) -> int:
-    groups: dict[str, dict[str, torch.Tensor]] = {}
-    for key, value in safetensors.torch.load(path.read_bytes()).items():
-        group, name = key.split("/")
-        groups.setdefault(group, {})[name] = value
-    network.load_learned_state(groups.pop("network"))
-    step = int(groups.pop("run")["step"])
-    weights = optimiser.param_groups[0]["params"]
-    # The fused optimiser needs each moment laid out in memory as its weight is.
-    state = {
-        int(number): {
-            name: torch.empty_like(weights[int(number)]).copy_(value) if value.ndim else value
-            for name, value in moments.items()
-        }
-        for number, moments in groups.items()
-    }
-    optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
-    log.info("Resuming from step %d.", step)
-    return step
+def _history(state: State) -> History:
+    count = len(state.losses)
+    each = math.ceil(count / _CURVE_POINTS)
+    curve = [(min(n + each, count), round(fmean(state.losses[n : n + each]), 4)) for n in range(0, count, each)]
+    kept = min(state.validation, key=lambda check: check[1], default=(count, 0))[0]
+    return History(count, kept, tuple(curve), tuple((step, round(loss, 4)) for step, loss in state.validation))

@@ -1,5 +1,6 @@
 """Labelled tiles on disk, at the working scale, each with its frozen features."""
 
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,8 +20,6 @@ from coarsely.labels.survey import Facts, Survey, threads_for
 from coarsely.networks.base import Network
 from coarsely.networks.hardware import best_precision, device
 
-DISK_CAP = 2_000_000_000
-
 
 @dataclass(frozen=True)
 class Tile:
@@ -28,6 +27,10 @@ class Tile:
     layout: np.dtype
     pixels: NDArray[np.int64]
     """How many of its labels each class has."""
+
+    @property
+    def area(self) -> int:
+        return self.layout["image"].itemsize // 3
 
     def arrays(self) -> tuple[Rgb, NDArray[np.float16], Mask]:
         """Image, features and labels, mapped from disk. Dropping them frees the memory."""
@@ -48,15 +51,17 @@ class _Prepared:
     pieces: list[tuple[Rgb, Mask]]
 
 
-def fill_store(found: Survey, network: Network, preprocessing: Preprocessing, folder: Path, seed: int) -> Store:
-    """Encode each labelled tile once, up to DISK_CAP. A tile that is already in `folder` is not encoded again."""
+def fill_store(
+    found: Survey, network: Network, preprocessing: Preprocessing, folder: Path, seed: int, cap: float, until: float
+) -> Store:
+    """Encode each labelled tile that `folder` lacks, up to `cap` bytes and the time `until`."""
     scale, classes = preprocessing.scale, len(found.dataset.classes)
     pixel_bytes = _layout((network.cell, network.cell), network).itemsize / network.cell**2
     sizes = [facts.sample.image.size for facts in found.labelled]
     tile_pixels = sum(size[0] * size[1] * scale.factor(size) ** 2 for size in sizes)
     # Where even one tile of each image cannot fit, whole images are left out instead.
-    most_tiles = max(1, int(DISK_CAP / pixel_bytes / scale.tile**2 / len(sizes)))
-    crowded = tile_pixels * pixel_bytes > DISK_CAP
+    most_tiles = max(1, int(cap / pixel_bytes / scale.tile**2 / len(sizes)))
+    crowded = tile_pixels * pixel_bytes > cap
 
     def prepare(facts: Facts) -> _Prepared:
         pixels, size = facts.sample.image.pixels(), facts.sample.image.size
@@ -78,17 +83,20 @@ def fill_store(found: Survey, network: Network, preprocessing: Preprocessing, fo
 
     order = _fair_order(np.array([facts.pixels for facts in found.labelled]), seed)
     guesses = [min(sizes[n][0] * sizes[n][1] * scale.factor(sizes[n]) ** 2, most_tiles * scale.tile**2) for n in order]
-    fitting = max(1, int(np.searchsorted(np.cumsum(guesses) * pixel_bytes, DISK_CAP))) if crowded else len(order)
+    fitting = max(1, int(np.searchsorted(np.cumsum(guesses) * pixel_bytes, cap))) if crowded else len(order)
     chosen = [found.labelled[number] for number in order[:fitting]]
     tiles: dict[Path, Tile] = {}
     digests, used = [], 0
     for prepared in in_threads(prepare, chosen, "Encoding", threads_for(found.dataset)):
+        if time.monotonic() > until and len(tiles) >= min(classes, len(chosen)):
+            crowded = True
+            break
         for image, labels in prepared.pieces:
             layout = _layout((image.shape[0], image.shape[1]), network)
             path = folder / f"{digest(image)}{digest(labels)}.tile"
             if path in tiles:
                 continue
-            if used + layout.itemsize > DISK_CAP:
+            if used + layout.itemsize > cap:
                 crowded = True
                 break
             if not path.exists() or path.stat().st_size != layout.itemsize:
@@ -98,9 +106,9 @@ def fill_store(found: Survey, network: Network, preprocessing: Preprocessing, fo
             digests.append(prepared.digest)
     if crowded:
         log.warning(
-            "These labels exceed the %g GB kept for features, so training takes %d tiles from %d of the %d images, "
+            "To stay within its time and %g GB of disk, training takes %d tiles from %d of the %d images, "
             "chosen to cover every class.",
-            *(DISK_CAP / 1e9, len(tiles), len(set(digests)), len(sizes)),
+            *(cap / 1e9, len(tiles), len(set(digests)), len(sizes)),
         )
     return Store(list(tiles.values()), sorted(set(digests)))
 
