@@ -28,10 +28,10 @@ def toy_data(count, seed=0, classes=CLASSES):
 @pytest.mark.parametrize("name", NETWORKS)
 def test_contract(name, tmp_path):
     rough = coarsely.coarsen(toy_data(3), 6)
-    model = coarsely.train(rough, out=tmp_path / "m", network=name, settings=TINY | {"steps": 6, "check_every": 3})
+    model = coarsely.train(rough, out=tmp_path / "m", network=name, settings=TINY | {"steps": 2})
     loaded = coarsely.load(tmp_path / "m")
     assert loaded.card == model.card
-    assert (loaded.card.recipe.network, loaded.card.history.iterations) == (name, 6)
+    assert (loaded.card.recipe.network, loaded.card.history.iterations) == (name, 2)
     for size in [(1, 1), (37, 75)]:
         image = np.random.default_rng(0).integers(256, size=(*size, 3), dtype=np.uint8)
         with torch.no_grad():

@@ -1,6 +1,7 @@
 """FCN-16s (Long, Shelhamer and Darrell, CVPR 2015) on VGG16."""
 
 from torch import Tensor, nn
+from torch.nn import functional
 
 from coarsely.networks.base import Network, Settings, enlarged, normalised
 from coarsely.networks.pretrained import Pretrained
@@ -20,8 +21,6 @@ class Fcn16(Network):
 
         super().__init__(classes, settings)
         self.vgg = timm.create_model("vgg16", num_classes=0)
-        self.vgg.pre_logits.fc1.padding = (3, 3)
-        self.vgg.pre_logits.drop.p = 0.5
         self.score_fc7, self.score_pool4 = nn.Conv2d(4096, classes, 1), nn.Conv2d(512, classes, 1)
         for weight in (*self.score_fc7.parameters(), *self.score_pool4.parameters()):
             nn.init.zeros_(weight)
@@ -32,6 +31,15 @@ class Fcn16(Network):
     def logits(self, images: Tensor, features: Tensor) -> Tensor:
         pool4 = self.vgg.features[:_AFTER_POOL_4](normalised(images))
         maps = self.vgg.features[_AFTER_POOL_4:](pool4)
-        for layer in self.vgg.pre_logits.children():  # Its own forward would stretch maps that are smaller than 7×7.
-            maps = layer(maps)
+        for layer in (self.vgg.pre_logits.fc1, self.vgg.pre_logits.fc2):
+            maps = functional.dropout(_convolved(maps, layer).relu(), 0.5, self.training)
         return enlarged(enlarged(self.score_fc7(maps), 2) + self.score_pool4(pool4), 16)
+
+
+def _convolved(maps: Tensor, layer: nn.Conv2d) -> Tensor:
+    """A padded convolution as one matrix product. conv2d would rearrange these 100 million weights at every call."""
+    side = layer.kernel_size[0]
+    windows = functional.pad(maps, [side // 2] * 4).unfold(2, side, 1).unfold(3, side, 1).permute(0, 2, 3, 4, 5, 1)
+    return functional.linear(windows.flatten(3), layer.weight.permute(0, 2, 3, 1).flatten(1), layer.bias).permute(
+        0, 3, 1, 2
+    )

@@ -40,8 +40,8 @@ PROFILES = {
     "fusionnet": Profile(replace(_CONVERGING, batch=8, crop=128, learning_rate=2e-3), (500, 200_000), 32, 672),
     "fcn16": Profile(replace(_CONVERGING, batch=2, crop=224, learning_rate=1e-5), (500, 200_000), 64, 672),
     "deeplab": Profile(replace(_CONVERGING, batch=4, crop=224, learning_rate=5e-5), (500, 200_000), 64, 672),
-    "scene-cnn": Profile(replace(_SCENE, batch=16, crop=64), (300, 4000), 32, 112, rarity=0.1),
-    "scene-cnn-deep": Profile(replace(_SCENE, batch=8, crop=96), (300, 8000), 32, 112, rarity=0.1),
+    "scene-cnn": Profile(replace(_SCENE, batch=16, crop=64), (300, 4000), 32, 112, rarity=0.2),
+    "scene-cnn-deep": Profile(replace(_SCENE, batch=8, crop=96), (300, 8000), 32, 112, rarity=0.2),
 }
 
 
