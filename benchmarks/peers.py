@@ -49,7 +49,9 @@ def unet(data: coarsely.Dataset, steps: int, stop_after: int | None = None) -> t
     torch.manual_seed(0)
     random, weights = np.random.default_rng(0), _class_weights(data)
     pairs = [(to_rgb(sample.image.pixels()), sample.mask()) for sample in data]
-    network = smp.Unet("tu-resnet50.tv_in1k", classes=len(data.classes)).to(device(), memory_format=torch.channels_last)
+    network = smp.Unet("tu-resnet50.tv_in1k", encoder_weights=True, classes=len(data.classes)).to(
+        device(), memory_format=torch.channels_last
+    )
     rest = [*network.decoder.parameters(), *network.segmentation_head.parameters()]
     optimiser = torch.optim.AdamW([{"params": network.encoder.parameters()}, {"params": rest}], fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, [2e-4, 2e-3], total_steps=steps)

@@ -259,3 +259,18 @@ def test_paths_from_other_machines_and_two_candidates(tmp_path):
     (coco(tmp_path, CAT) / "a.jpg").unlink()
     with pytest.raises(coarsely.CoarselyError, match=r"day1.a\.jpg or .*day2.a\.jpg"):
         coarsely.read(tmp_path)
+
+
+def test_label_studios_yolo_export(tmp_path):
+    blank(tmp_path / "images/a.jpg")
+    write_json(tmp_path / "notes.json", {"categories": [{"id": 0, "name": "cat"}], "info": {}})
+    (tmp_path / "classes.txt").write_text("cat\n")
+    (tmp_path / "labels").mkdir()
+    (tmp_path / "labels/a.txt").write_text("0 0.1 0.1 0.3 0.1 0.3 0.3 0.1 0.3")
+    assert at(tmp_path, (20, 20), (50, 50)) == ["cat", "background"]
+
+
+def test_an_emptied_annotation_file_is_not_taken_for_no_labels(tmp_path):
+    (coco(tmp_path, CAT) / "instances.json").write_text("")
+    with pytest.raises(coarsely.CoarselyError, match="instances.json.*empty or damaged"):
+        coarsely.read(tmp_path)

@@ -54,3 +54,9 @@ def test_a_damaged_model_is_explained(toy_model, tmp_path, name, change, message
     (tmp_path / "m" / name).write_bytes(change((toy_model / name).read_bytes()))
     with pytest.raises(coarsely.CoarselyError, match=message):
         coarsely.load(tmp_path / "m")
+
+
+def test_a_test_split_of_blank_masks_counts_as_none(toy_model, tmp_path):
+    write_own(tmp_path / "test", [(image, mask | 255) for image, mask in scenes(1, seed=7)])
+    write_own(tmp_path / "val", scenes(1, seed=8))
+    assert coarsely.evaluate(toy_model, tmp_path).split == "val"

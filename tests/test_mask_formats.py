@@ -217,3 +217,28 @@ def test_inspect(tmp_path):
     assert pixels_of(tmp_path / "sheet.png").std() > 20
     with pytest.raises(coarsely.CoarselyError, match="nothing is overwritten"):
         coarsely.inspect(tmp_path / "data", sheet=blank(tmp_path / "mine.png"))
+
+
+def test_splits_given_as_lists_are_kept(tmp_path):
+    bare(tmp_path, lambda path, mask: save(path.with_name(f"{path.name}_mask.png"), mask))
+    (tmp_path / "train.txt").write_text("0\n1\n")
+    (tmp_path / "test.txt").write_text("C:\\work\\img\\1.JPG masks/1_mask.png\r\n")
+    assert [(s.split, bool(s.labels)) for s in coarsely.read(tmp_path)] == [
+        ("train", True),
+        ("test", True),
+        (None, True),
+    ]
+
+
+def test_masks_of_0_and_1_beside_masks_of_0_and_255_are_ambiguous(tmp_path):
+    bare(
+        tmp_path,
+        lambda path, mask: save(path.with_suffix(".png"), (mask % 2) * np.uint8(1 if path.name == "0" else 255)),
+    )
+    with pytest.raises(coarsely.CoarselyError, match="0.png holds 0 and 1.*1.png holds 0 and 255"):
+        coarsely.read(tmp_path)
+
+
+def test_fractions_beside_16_bit_images_are_a_problem():
+    images = [PAIRS[0][0] / 255, PAIRS[1][0].astype(np.uint16) * 200]
+    assert "one scale" in coarsely.inspect(coarsely.Dataset.from_arrays(images, [None, None], CLASSES)).problems[0]

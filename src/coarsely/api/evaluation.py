@@ -15,7 +15,7 @@ from coarsely.core.intensity import to_rgb
 from coarsely.core.progress import in_threads, log, track
 from coarsely.formats.options import Reading
 from coarsely.inference.segmenter import Segmenter, load
-from coarsely.labels.survey import survey, threads_for
+from coarsely.labels.survey import Survey, survey, threads_for
 from coarsely.metrics.scores import Scores
 from coarsely.report.evaluation import Example, evaluation_page
 
@@ -41,11 +41,9 @@ def evaluate(
         if Path(report).suffix.lower() not in (".html", ".htm"):
             raise CoarselyError(f"{report}: the report is a web page, so its name must end in .html.")
     model = load(model)
-    split, dataset = _scored_part(dataset.labelled())
+    dataset = dataset.labelled()
     classes = _shared_classes(model, dataset)
-    found = survey(dataset.with_classes(classes)).checked()
-    if not found.labelled:
-        raise CoarselyError(f"{dataset.where}: has no labelled pixel to score against.")
+    split, found = _scored_part(dataset.with_classes(classes))
     digests = in_threads(
         lambda facts: digest(facts.sample.image.pixels()), found.labelled, "Comparing", threads_for(dataset)
     )
@@ -69,12 +67,12 @@ def evaluate(
     return total
 
 
-def _scored_part(dataset: Dataset) -> tuple[str, Dataset]:
-    if test := dataset.split("test"):
-        return "test", test
-    if val := dataset.split("val"):
-        return "val", val
-    return "all", dataset
+def _scored_part(dataset: Dataset) -> tuple[str, Survey]:
+    """Public sets often ship a test split whose masks are blank, which counts as none."""
+    for name, part in (("test", dataset.split("test")), ("val", dataset.split("val")), ("all", dataset)):
+        if (found := survey(part).checked()).labelled:
+            return name, found
+    raise CoarselyError(f"{dataset.where}: has no labelled pixel to score against.")
 
 
 def _shared_classes(model: Segmenter, dataset: Dataset) -> ClassSet:

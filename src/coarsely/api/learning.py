@@ -1,5 +1,6 @@
 """`train`."""
 
+import os
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -35,7 +36,9 @@ def train(
     started = time.monotonic()
     earlier = None if start_from is None else load(start_from)
     request = Request.of(network, settings or {}, earlier, minutes, seed)
-    sources = [part for given in data for part in (given if isinstance(given, list | tuple) else [given])]
+    sources = [
+        part for given in data for part in ([given] if isinstance(given, Dataset | str | os.PathLike) else given)
+    ]
     known = [Dataset(earlier.classes, ())] if earlier else []
     dataset = Dataset.merge([*known, *(opened(source, ("test",), **reading) for source in sources)])
     if not request.recipe.until_converged:

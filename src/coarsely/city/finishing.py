@@ -12,6 +12,7 @@ from coarsely.city.shots import Shot
 from coarsely.core.images import Rgb
 
 _TEXELS, _TEXELS_A_METRE = 512, 40
+_HAZE = np.array([0.95, 1.05, 1.2], np.float32)
 _TEXTURE_FADES_BY = 45.0
 
 
@@ -52,5 +53,5 @@ def finish(light: Floats, hits: Hits, shot: Shot) -> Rgb:
     texture = 1 + _textures()[hits.surfaces, rows, columns] * np.exp(-distance / _TEXTURE_FADES_BY)
     typical = np.exp(np.log(cv2.resize(light, (48, 36), interpolation=cv2.INTER_AREA).mean(2) + 1e-4).mean())
     clear = cv2.GaussianBlur(np.exp(-distance / shot.visibility), (3, 3), 0.5)[..., None]
-    exposed = light * (0.24 / typical) * texture[..., None] * clear + np.float32([0.95, 1.05, 1.2]) * (1 - clear)
+    exposed = light * (0.24 / typical) * texture[..., None] * clear + _HAZE * (1 - clear)
     return (255 * (1 - np.exp(-exposed)) ** (1 / 2.2) + 0.5).astype(np.uint8)

@@ -82,10 +82,10 @@ class Renderer:
         self._sky["sun_direction"], self._sky["turbidity"] = mi.Vector3f(*sun), shot.turbidity
         self._sky.update()
         camera, passes = self._aimed("camera", shot), math.ceil(samples / _SAMPLES_AT_ONCE)
-        light = (
+        total = (
             sum(self._render(self._path, camera, math.ceil(samples / passes), seed + n) for n in range(passes)) / passes
         )
-        light = np.nan_to_num(light).clip(0)
+        light = np.nan_to_num(total).clip(0).astype(np.float32)
         if not denoise:
             return light
         guides = self._render(self._guides, camera, min(samples, 4), seed)[..., -6:]
@@ -104,7 +104,7 @@ def _shape(name: str, corners: Floats, looks: Floats) -> Any:
     buffers = mi.traverse(shape)
     buffers["vertex_positions"] = corners.ravel()
     buffers["faces"] = np.arange(len(corners), dtype=np.uint32)
-    buffers["vertex_texcoords"] = (looks[:, 3:] + np.float32([1, 0])).repeat(3, 0).ravel()
+    buffers["vertex_texcoords"] = (looks[:, 3:] + np.array([1, 0], np.float32)).repeat(3, 0).ravel()
     buffers.update()
     shape.add_attribute("face_colour", 3, looks[:, :3].ravel())
     return shape

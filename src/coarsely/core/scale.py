@@ -22,6 +22,12 @@ class Scale:
     tile: int = 560
     overlap: int = 84
 
+    def __post_init__(self) -> None:
+        if not (
+            0 < self.least_side <= self.most_side < 1e6 and self.usual_factor > 0 and 0 < 2 * self.overlap < self.tile
+        ):
+            raise ValueError("the working scale or the tile size is impossible")
+
     def factor(self, size: Size) -> float:
         return min(max(side(size), self.least_side), self.most_side) / side(size)
 

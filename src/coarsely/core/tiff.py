@@ -1,6 +1,7 @@
 """TIFF: stacks, many bands and georeferencing."""
 
 import io
+import math
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,7 @@ def page_headers(source: Path | bytes, where: str, bands: tuple[int, ...] | None
         if not pages:
             raise ValueError("it has no pages")
         for page in pages:
-            check_size(where, page.imagelength * page.imagedepth, page.imagewidth)
+            check_size(where, page.imagelength * page.imagedepth, page.imagewidth * math.ceil(page.samplesperpixel / 4))
             count = _colour_bands(page)
             if bands and max(bands) > page.samplesperpixel:
                 raise CoarselyError(f"{where}: has {page.samplesperpixel} bands, so --bands cannot name {max(bands)}.")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from coarsely.core.dataset import Dataset
-from coarsely.formats import legends
+from coarsely.formats import legends, split_lists
 from coarsely.formats.masked import assemble, nearest_legend
 from coarsely.formats.pairing import images_and_masks, pair
 from coarsely.formats.tree import Tree
@@ -20,4 +20,6 @@ def read(tree: Tree, _: list[Path]) -> Dataset:
     images, masks = images_and_masks(tree, [*tree.with_suffix(".npy"), *texts])
     if not masks and (others := tree.with_suffix(".json", ".xml", ".geojson")):
         tree.notes.append(f"No labels were found: {others[0]} is in no format that coarsely reads.")
-    return assemble(tree, images, pair(tree, images, masks), nearest_legend(legends.files(tree)))
+    pairs = pair(tree, images, masks)
+    split_lists.apply(tree, tree.with_suffix(".txt"), images)
+    return assemble(tree, images, pairs, nearest_legend(legends.files(tree)))

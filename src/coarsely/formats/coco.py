@@ -31,9 +31,7 @@ warnings.filterwarnings("ignore", "__array__ implementation", DeprecationWarning
 
 def find(tree: Tree) -> list[Path]:
     def looks_right(text: str) -> bool:
-        listed = has_key(text, "category_id", "categories", "file_name") and has_key(
-            text, "images", "annotations", "categories"
-        )
+        listed = has_key(text, "category_id", "categories", "file_name") and has_key(text, "images", "annotations")
         return text.startswith("{") and listed and not has_key(text, "caption", "segments_info")
 
     return tree.documents(".json", looks_right)

@@ -36,7 +36,8 @@ _GEOMETRY = {"rle", "points", "vertices", "imageDataURL", "x"}
 def find(tree: Tree) -> list[Path]:
     def looks_right(text: str) -> bool:
         marks = "original_width", "annotation_id", "was_cancelled", "lead_time", "from_name", "total_annotations"
-        return has_key(text, *marks) or (text.startswith("[") and has_key(text, "data") and has_key(text, "image"))
+        fresh = text.startswith("[") and has_key(text, "data") and has_key(text, "image")
+        return (has_key(text, *marks) or fresh) and not has_key(text, "category_id", "categories")
 
     return tree.documents(".json", looks_right)
 

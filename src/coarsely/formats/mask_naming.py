@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from coarsely.core.classes import BACKGROUND, IGNORE, UNLABELLED, ClassSet, class_key
+from coarsely.core.errors import CoarselyError
 from coarsely.formats.legends import Legend, packed
 from coarsely.formats.mask_encoding import Encoding
 from coarsely.formats.mask_files import GREY
@@ -25,6 +26,8 @@ def name_keys(encoding: Encoding, legend: Legend, *, void_255: bool) -> dict[int
         return _name_colours(keys, encoding, legend, void_255)
     if legend.by_colour and not encoding.indexed and all(key * GREY in legend.by_colour for key in keys):
         return {key: legend.by_colour[key * GREY] for key in keys}
+    if keys == [0, 1, 255] and not void_255 and not encoding.indexed:
+        _require_one_convention(encoding)
     if not legend.by_value:
         names = {key: str(key) for key in keys} | ({0: BACKGROUND} if void_255 else {})
         void = _top_is_void(keys) or (UNLABELLED in keys and (encoding.indexed or (void_255 and keys != [0, 255])))
@@ -32,8 +35,17 @@ def name_keys(encoding: Encoding, legend: Legend, *, void_255: bool) -> dict[int
     listed = list(legend.by_value.values())
     listed = [BACKGROUND, *listed] if len(listed) == 1 and 0 in legend.by_value else listed
     if not encoding.indexed and keys and keys[-1] not in legend.by_value and _are_levels(keys, len(listed)):
-        return dict(zip(keys, listed, strict=True)) if len(keys) > 1 else {keys[0]: listed[-1]}
+        return dict(zip(keys, listed, strict=True))
     return {UNLABELLED: IGNORE, 65535: IGNORE} | legend.by_value
+
+
+def _require_one_convention(encoding: Encoding) -> None:
+    ones, tops = ([file for file, keys in encoding.keys.items() if key in keys] for key in (1, 255))
+    if not set(ones) & set(tops):
+        raise CoarselyError(
+            f"{ones[0].path} holds 0 and 1, but {tops[0].path} holds 0 and 255, which could be the same class or "
+            "unlabelled pixels. Save all the masks with the same values."
+        )
 
 
 def _top_is_void(keys: list[int]) -> bool:
@@ -45,7 +57,8 @@ def _are_levels(keys: list[int], classes: int) -> bool:
     """Whether the keys are one grey level for each class, as 0 and 255 are for two."""
     if len(keys) != classes:
         return False
-    return keys == [0, 1] or (min(b - a for a, b in pairwise(keys)) >= 8 and keys[0] == 0)
+    steps = [second - first for first, second in pairwise(keys)]
+    return keys == [0, 1] or (keys[0] == 0 and 8 <= min(steps) >= max(steps) - 2)
 
 
 def _name_colours(keys: list[int], encoding: Encoding, legend: Legend, void_255: bool) -> dict[int, str]:

@@ -33,7 +33,7 @@ def read(tree: Tree, homes: list[Path]) -> Dataset:
             raise CoarselyError(f"{home}: was saved by a newer coarsely. Upgrade coarsely to open it.")
         for role, paths in files.items():
             if folder := child(home, role):
-                paths += tree.claim(folder)
+                paths += tree.claim(folder, *((".txt", ".npy") if role == "masks" else ()))
     legend_of = nearest_legend(tree.named("classes.txt"), plain=True)
     pairs = pair(tree, files["images"], files["masks"])
     return assemble(tree, files["images"], pairs, legend_of, void_255=True, verbatim=True)

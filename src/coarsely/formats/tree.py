@@ -76,11 +76,8 @@ class Tree:
             self._places[str(parent)] = Place(above.split or split, above.role, folders)
         return paths
 
-    def assign(self, splits: dict[str, Split], paths: Iterable[Path]) -> None:
-        """Put files into the splits that a list gives for their lower-case names."""
-        for path in paths:
-            if split := splits.get(fold(self.name(path))) or splits.get(fold(path.stem)):
-                self._assigned[path] = replace(self.place(path), split=split)
+    def assign(self, path: Path, split: Split) -> None:
+        self._assigned[path] = replace(self.place(path), split=split)
 
     def wanted(self, path: Path) -> bool:
         return self.place(path).split not in self.options.skipped

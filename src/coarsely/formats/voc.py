@@ -4,17 +4,14 @@ import re
 from functools import partial
 from pathlib import Path
 
-from coarsely.core.dataset import SPLITS, Dataset, Sample, Split
-from coarsely.core.files import read_text
-from coarsely.core.images import IMAGE_SUFFIXES
+from coarsely.core.dataset import Dataset, Sample
 from coarsely.core.masks import mask_png
-from coarsely.formats import legends
+from coarsely.formats import legends, split_lists
 from coarsely.formats.exporting import Export
 from coarsely.formats.legends import Legend
 from coarsely.formats.masked import assemble, nearest_legend
 from coarsely.formats.pairing import pair
 from coarsely.formats.tree import Tree
-from coarsely.formats.vocabulary import fold, split_named
 
 _PASCAL = (
     "background aeroplane bicycle bird boat bottle bus car cat chair cow diningtable dog horse motorbike person "
@@ -30,25 +27,13 @@ def read(tree: Tree, _: list[Path]) -> Dataset:
     masks = tree.under("segmentationclass")
     others = [path for path in tree.pictures if tree.place(path).role != "masks"]
     images = tree.under("jpegimages") or others
-    tree.assign(_listed_splits(tree), [*images, *masks])
+    pairs = pair(tree, images, masks)
+    split_lists.apply(tree, [p for p in tree.with_suffix(".txt") if p.parent.name.lower() == "segmentation"], images)
     legend_of = nearest_legend(listings := legends.files(tree))
     if not listings and all(re.fullmatch(r"20\d\d_\d{6}", path.stem) for path in masks):
         pascal = Legend("Pascal VOC", dict(enumerate(_PASCAL.split())))
         legend_of = lambda _: pascal  # noqa: E731
-    return assemble(tree, images, pair(tree, images, masks), legend_of, void_255=True)
-
-
-def _listed_splits(tree: Tree) -> dict[str, Split]:
-    lists = [path for path in tree.with_suffix(".txt") if path.parent.name.lower() == "segmentation"]
-    splits: dict[str, Split] = {}
-    for split in SPLITS:  # An image that is listed twice is kept out of training.
-        for path in lists:
-            if split_named(path.stem) == split and fold(path.stem) != "trainval":
-                with tree.reading(path, "a list of images"):
-                    for line in read_text(path).replace("\\", "/").split("\n"):
-                        name = fold(line.strip().strip('"'))
-                        splits[name.removesuffix(s) if (s := Path(name).suffix) in IMAGE_SUFFIXES else name] = split
-    return splits
+    return assemble(tree, images, pairs, legend_of, void_255=True)
 
 
 def write(dataset: Dataset, folder: Path, editable: bool) -> None:

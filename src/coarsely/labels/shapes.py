@@ -120,10 +120,14 @@ def stroke(points: Points, size: Size) -> Patch:
     pairs = np.floor(coordinates(points)).astype(np.int32)
     if np.abs(np.diff(pairs, axis=0)).clip(max=max(size)).sum() > MAX_CROSSINGS:
         raise ValueError(f"a line is past the limit of {MAX_CROSSINGS:,} crossings of pixel rows")
-    canvas = np.zeros(size, np.uint8)
-    if len(pairs):
-        cv2.polylines(canvas, [np.concatenate([pairs, pairs[-1:]])], False, 1, max(2, round(math.hypot(*size) / 300)))
-    return cropped(canvas.view(bool))
+    if not len(pairs):
+        return NOTHING
+    width = max(2, round(math.hypot(*size) / 300))
+    start, stop = (pairs.min(0) - width).clip(0, size[::-1]), (pairs.max(0) + width + 1).clip(0, size[::-1])
+    canvas = np.zeros((stop - start)[::-1], np.uint8)
+    if canvas.size:
+        cv2.polylines(canvas, [(np.concatenate([pairs, pairs[-1:]]) - start).astype(np.int32)], False, 1, width)
+    return Patch(int(start[1]), int(start[0]), canvas.view(bool))
 
 
 def turned(offsets: Points, centre: Sequence[float], degrees: float) -> NDArray[np.float64]:

@@ -40,7 +40,16 @@ class Survey:
 
     @property
     def problems(self) -> list[str]:
-        return [*self.dataset.problems, *(problem for facts in self.facts for problem in facts.problems)]
+        return [*self.dataset.problems, *(p for facts in self.facts for p in facts.problems), *self._clashing_depths()]
+
+    def _clashing_depths(self) -> list[str]:
+        """One rule scales all deep images, so fractions beside thousands would come out black."""
+        tops = [(facts.spread, facts.sample.image.where) for facts in self.facts if facts.spread]
+        fractions = [where for (least, *_, greatest), where in tops if 0 <= least < greatest <= 1]
+        large = [where for (_, _, high, _), where in tops if high > 200]
+        if not (fractions and large):
+            return []
+        return [f"{fractions[0]}: holds values up to 1, but {large[0]} holds hundreds or more. Save them on one scale."]
 
     @property
     def labelled(self) -> list[Facts]:

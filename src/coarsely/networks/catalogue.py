@@ -33,4 +33,4 @@ def build(name: str, classes: int, settings: Mapping[str, object] | None = None)
     """With random weights, but for those that are frozen."""
     with validating(f"The network {name}"):
         chosen = kind(name).settings_type.model_validate(settings or {})
-    return kind(name)(classes, chosen).to(device(), memory_format=torch.channels_last)
+    return kind(name)(classes, chosen).to(device()).to(memory_format=torch.channels_last)

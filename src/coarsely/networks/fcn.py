@@ -40,6 +40,5 @@ def _convolved(maps: Tensor, layer: nn.Conv2d) -> Tensor:
     """A padded convolution as one matrix product. conv2d would rearrange these 100 million weights at every call."""
     side = layer.kernel_size[0]
     windows = functional.pad(maps, [side // 2] * 4).unfold(2, side, 1).unfold(3, side, 1).permute(0, 2, 3, 4, 5, 1)
-    return functional.linear(windows.flatten(3), layer.weight.permute(0, 2, 3, 1).flatten(1), layer.bias).permute(
-        0, 3, 1, 2
-    )
+    weights = layer.weight.permute(0, 2, 3, 1).flatten(1)
+    return functional.linear(windows.flatten(3), weights, layer.bias).permute(0, 3, 1, 2)

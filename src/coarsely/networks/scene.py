@@ -62,7 +62,7 @@ class DeepSceneSettings(SceneSettings):
 
 
 class SceneCnn(Network):
-    settings_type: type[SceneSettings] = SceneSettings  # type: ignore[misc]
+    settings_type = SceneSettings
     settings: SceneSettings
 
     def __init__(self, classes: int, settings: SceneSettings) -> None:
