@@ -16,7 +16,7 @@ from coarsely.core.progress import log
 def workspace(out: Path | None, key: str) -> Iterator[Path]:
     """A hidden folder beside `out`, removed when the run ends well.
 
-    It stays after an interruption or a crash, for the next run with the same `key` to resume from. Any other run clears it.
+    It stays after an interruption or a crash, for a run with the same `key` to resume from. Any other clears it.
     """
     if out is None:
         with tempfile.TemporaryDirectory(prefix="coarsely-") as temporary:
