@@ -1,10 +1,10 @@
 """Classes, which are always matched by name."""
 
-import colorsys
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import cv2
 import numpy as np
@@ -92,21 +92,29 @@ class ClassSet:
     @cached_property
     def palette(self) -> NDArray[np.uint8]:
         """256 RGB colours: a distinct one for each class, and white for unlabelled."""
-        colours = np.full((256, 3), 255, np.uint8)
-        spare = (_spread_colour(step) for step in range(MAX_CLASSES))
-        familiar = dict(_FAMILIAR_COLOURS)
+        colours, familiar, others = np.full((256, 3), 255, np.uint8), dict(_FAMILIAR_COLOURS), []
         for position, name in enumerate(self.names):
-            colour = next((rgb for rgb, names in familiar.items() if class_key(name) in names), None)
-            if colour:
+            if colour := next((rgb for rgb, names in familiar.items() if class_key(name) in names), None):
+                colours[position] = colour
                 del familiar[colour]
-            colours[position] = colour or next(spare)
+            else:
+                others.append(position)
+        spare = _spare_colours([rgb for rgb in _FAMILIAR_COLOURS if rgb not in familiar])
+        for position, chosen in zip(others, spare, strict=False):
+            colours[position] = chosen
         return colours
 
 
-def _spread_colour(step: int) -> list[int]:
-    hue = (0.99 + step * 0.3819660) % 1 if step > 2 else (0.99, 0.14, 0.49)[step]
-    rgb = colorsys.hsv_to_rgb(hue, (0.85, 0.55, 1.0)[step // 3 % 3], (0.95, 0.65)[step // 6 % 2])
-    return [round(255 * part) for part in rgb]
+def _spare_colours(taken: list[tuple[int, int, int]]) -> Iterator[NDArray[np.uint8]]:
+    """Red, yellow and cyan; then always the colour that lies farthest from black, white and all so far."""
+    first = [(242, 36, 49), (242, 209, 36), (36, 242, 230)]
+    grid = np.array([*first, *taken, (0, 0, 0), (255, 255, 255), *product(range(15, 256, 32), repeat=3)], np.uint8)
+    yield from grid[: len(first)]
+    places = cv2.cvtColor(grid[None], cv2.COLOR_RGB2Lab)[0].astype(int)
+    apart = np.square(places[:, None] - places[: len(first) + len(taken) + 2]).sum(2).min(1)
+    while True:
+        yield grid[farthest := apart.argmax()]
+        apart = np.minimum(apart, np.square(places - places[farthest]).sum(1))
 
 
 def count_values(mask: Mask) -> NDArray[np.int64]:

@@ -14,6 +14,7 @@ from coarsely.core.masks import resize_mask
 _MEASURED_PIXELS = 1_000_000
 _TOUCHING_SHARE = 0.35
 _STROKE_COVERAGE = 0.3
+_NEIGHBOURS = ((np.s_[1:, :], np.s_[:-1, :]), (np.s_[:, 1:], np.s_[:, :-1]))
 
 
 @dataclass(frozen=True)
@@ -22,23 +23,25 @@ class Geometry:
     area: np.ndarray
     outline: np.ndarray
     """Each class's area and boundary length in pixels, once every gap has gone to its nearest label."""
+    drawn_outline: np.ndarray
+    """The boundary length of the labels as they are."""
 
 
 def measure(mask: Mask, classes: int) -> Geometry:
     shrink = max(1, math.ceil((mask.size / _MEASURED_PIXELS) ** 0.5))
     small = resize_mask(mask, (math.ceil(mask.shape[0] / shrink), math.ceil(mask.shape[1] / shrink)))
     filled, gap = fill_gaps(small)
-    outline = np.zeros(256)
-    widths = []
-    for first, second in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
-        boundary = filled[first] != filled[second]
-        outline += np.bincount(np.r_[filled[first][boundary], filled[second][boundary]], minlength=256)
-        widths.append(gap[first][boundary] + gap[second][boundary])
-    quality = _quality(np.concatenate(widths), small != UNLABELLED, gap, shrink)
+    widths = np.concatenate([(gap[a] + gap[b])[filled[a] != filled[b]] for a, b in _NEIGHBOURS])
+    quality = _quality(widths, small != UNLABELLED, gap, shrink)
+    outline = shrink * _outlines(filled)[:classes]
+    drawn_outline = outline if filled is small else shrink * _outlines(small)[:classes]
+    return Geometry(quality, count_values(filled)[:classes] * float(shrink**2), outline, drawn_outline)
+
+
+def _outlines(mask: Mask) -> np.ndarray:
+    sides = [side[mask[a] != mask[b]] for a, b in _NEIGHBOURS for side in (mask[a], mask[b])]
     # Counting steps between pixels overstates a slanted outline, by 4/π on average.
-    return Geometry(
-        quality, count_values(filled)[:classes] * float(shrink**2), outline[:classes] * shrink * math.pi / 4
-    )
+    return np.bincount(np.concatenate(sides), minlength=256) * math.pi / 4
 
 
 def fill_gaps(mask: Mask) -> tuple[Mask, NDArray[np.float32]]:

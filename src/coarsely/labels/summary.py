@@ -44,7 +44,7 @@ class Summary:
     def of(cls, found: Survey) -> "Summary":
         dataset, labelled, names = found.dataset, found.labelled, found.dataset.classes.names
         zeros = np.zeros(len(names))
-        area, outline = sum((f.area for f in labelled), zeros), sum((f.outline for f in labelled), zeros)
+        area, outline = found.pixels, sum((facts.drawn_outline for facts in labelled), zeros)
         drawn_on = sum(facts.sample.image.size[0] * facts.sample.image.size[1] for facts in labelled)
         deltas = [facts.quality for facts in labelled if isinstance(facts.quality, float | int)]
         same, alike = _copies(found)

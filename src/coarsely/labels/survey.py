@@ -26,6 +26,7 @@ class Facts:
     pixels: NDArray[np.int64]
     area: NDArray[np.float64]
     outline: NDArray[np.float64]
+    drawn_outline: NDArray[np.float64]
     quality: Quality | None = None
     """As recorded, or else as estimated. None if nothing is labelled."""
     spread: Spread | None = None
@@ -77,7 +78,7 @@ class Survey:
 def survey(dataset: Dataset) -> Survey:
     def examine(sample: Sample) -> Facts:
         count = len(dataset.classes)
-        facts = Facts(sample, np.zeros(count, np.int64), np.zeros(count), np.zeros(count))
+        facts = Facts(sample, np.zeros(count, np.int64), np.zeros(count), np.zeros(count), np.zeros(count))
         with collecting(facts.problems):
             pixels = sample.image.pixels(at_least=_GLANCE)
             facts.spread, step = spread(pixels), max(1, min(pixels.shape[:2]) // (4 * _GLANCE))
@@ -106,4 +107,5 @@ def _examine_mask(facts: Facts, classes: int) -> None:
     facts.pixels = counts[:classes].copy()
     if facts.pixels.any():
         geometry = measure(mask, classes)
-        facts.area, facts.outline, facts.quality = geometry.area, geometry.outline, sample.quality or geometry.quality
+        facts.area, facts.outline, facts.drawn_outline = geometry.area, geometry.outline, geometry.drawn_outline
+        facts.quality = sample.quality or geometry.quality
