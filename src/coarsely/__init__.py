@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from coarsely.api.inspection import inspect as inspect
     from coarsely.api.learning import train as train
     from coarsely.api.prediction import predict as predict
+    from coarsely.api.suggestion import suggest as suggest
     from coarsely.city.settings import CitySettings as CitySettings
     from coarsely.core.classes import UNLABELLED as UNLABELLED
     from coarsely.core.classes import ClassSet as ClassSet
@@ -49,6 +50,7 @@ _HOMES = {
     "predict": "api.prediction",
     "read": "api.data",
     "render_city": "api.auto_city",
+    "suggest": "api.suggestion",
     "train": "api.learning",
 }
 __all__ = list(_HOMES)

@@ -25,6 +25,7 @@ for command in (
     models.train,
     models.evaluate,
     models.predict,
+    models.suggest,
     synthetic.city,
 ):
     app.command()(command)

@@ -1,5 +1,6 @@
 """Commands that work on datasets."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,12 @@ from coarsely.cli.tables import print_table, printable
 
 if TYPE_CHECKING:
     from coarsely.labels.summary import Summary
+
+
+class Marks(StrEnum):
+    strokes = "strokes"
+    points = "points"
+
 
 OutArgument = Annotated[Path, Argument(metavar="OUT", help="A new or empty folder.")]
 
@@ -79,9 +86,10 @@ def coarsen(
     data: DataArgument,
     out: OutArgument,
     delta: Annotated[float, Option(help="Δ: how far an outline may lie from the true boundary, in pixels.")] = 8,
+    marks: Annotated[Marks | None, Option(help="Simulate these in place of outlines.")] = None,
     undrawn: Undrawn = None,
     rough: Rough = 0,
     bands: Bands = None,
 ) -> None:
     """Simulate rough labels from exact ones."""
-    coarsely.coarsen(ask_and_open(data, keywords(undrawn, rough, bands)), delta, out=out)
+    coarsely.coarsen(ask_and_open(data, keywords(undrawn, rough, bands)), delta, marks=marks and marks.value, out=out)

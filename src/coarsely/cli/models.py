@@ -8,7 +8,7 @@ from typer import Argument, Option
 import coarsely
 from coarsely.cli.options import DataArgument, Json, ModelArgument, Seed, Weights, print_json, sides
 from coarsely.cli.reading import Bands, Rough, Undrawn, ask_and_open, band_numbers, keywords
-from coarsely.cli.tables import print_table
+from coarsely.cli.tables import print_table, printable
 
 Dense = Annotated[str | None, Option(metavar="HOW", help="For a scene CNN: one-pass, shift-and-merge or upsample.")]
 
@@ -77,3 +77,29 @@ def predict(
     coarsely.predict(
         coarsely.load(model, dense=dense), *inputs, out=out, overlays=overlays, to=to, bands=band_numbers(bands)
     )
+
+
+def suggest(
+    data: DataArgument,
+    count: Annotated[int, Option(metavar="N", help="How many images to choose.")] = 10,
+    model: Annotated[
+        str | None, Option("--model", metavar="MODEL", help="Also weigh what this model is unsure of.")
+    ] = None,
+    as_json: Json = False,
+    seed: Seed = 0,
+    undrawn: Undrawn = None,
+    rough: Rough = 0,
+    bands: Bands = None,
+    weights: Weights = None,
+) -> None:
+    """Choose the images to label next, and list labels that may be wrong."""
+    dataset = ask_and_open(data, keywords(undrawn, rough, bands), ("val", "test"))
+    suggestions = coarsely.suggest(dataset, count, model=model, seed=seed)
+    if as_json:
+        return print_json(suggestions.to_json())
+    for title, entries in (
+        ("Label these next:", suggestions.picks),
+        ("Look at these labels again:", suggestions.suspects),
+    ):
+        if entries:
+            print(title, *(printable(f"{entry.image}\n    {entry.reason}") for entry in entries), sep="\n")

@@ -21,6 +21,12 @@ def thumbnail(image: Rgb) -> Thumbnail:
 
 def lookalikes(thumbnails: Sequence[Thumbnail]) -> list[list[int]]:
     """Groups of positions whose images differ by little more than size, compression or exposure."""
+    group = families(thumbnails)
+    return [np.flatnonzero(group == first).tolist() for first in np.flatnonzero(np.bincount(group) > 1)]
+
+
+def families(thumbnails: Sequence[Thumbnail]) -> NDArray[np.int_]:
+    """A number for each image, which it shares with its look-alikes, and with theirs."""
     vectors = np.array(thumbnails, np.float32).reshape(-1, _SIDE**2)
     vectors -= vectors.mean(1, keepdims=True)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-3
@@ -31,4 +37,4 @@ def lookalikes(thumbnails: Sequence[Thumbnail]) -> list[list[int]]:
             joined = np.unique(group[: alike.shape[1]][alike[row]])
             if len(joined) > 1:
                 group[np.isin(group, joined)] = joined[0]
-    return [np.flatnonzero(group == first).tolist() for first in np.flatnonzero(np.bincount(group) > 1)]
+    return group
