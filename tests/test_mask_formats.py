@@ -134,6 +134,7 @@ def test_a_wrong_colour_table_is_named(tmp_path):
         ("img_dir/val/x/a.jpg", "ann_dir/val/x/a.png", "val"),
         ("test_images/img_01.jpg", "test_masks/mask_01.png", "test"),
         ("wrapper/photos/a.jpg", "wrapper/gt/a.jpg.png", None),
+        ("segmentation_images/a.jpg", "segmentation_masks/a.png", None),
         ("train-volume.tif", "train-labels.tif", None),
         ("images/7_sat.jpg", "masks/7_lesion.png", None),
     ],
@@ -242,3 +243,7 @@ def test_masks_of_0_and_1_beside_masks_of_0_and_255_are_ambiguous(tmp_path):
 def test_fractions_beside_16_bit_images_are_a_problem():
     images = [PAIRS[0][0] / 255, PAIRS[1][0].astype(np.uint16) * 200]
     assert "one scale" in coarsely.inspect(coarsely.Dataset.from_arrays(images, [None, None], CLASSES)).problems[0]
+
+
+def test_classes_are_known_before_anything_is_labelled(tmp_path):
+    assert coarsely.read(write_own(tmp_path, [(PAIRS[0][0], None)])).classes.names == CLASSES

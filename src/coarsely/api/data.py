@@ -1,11 +1,12 @@
 """Reading DATA."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 from coarsely.core.dataset import Dataset, Split
-from coarsely.core.errors import DatasetError
+from coarsely.core.errors import CoarselyError, DatasetError
 from coarsely.core.files import PathLike
 from coarsely.core.progress import log
 from coarsely.formats import table
@@ -28,6 +29,10 @@ def found(data: Data, skipped: tuple[Split, ...] = (), **reading: Unpack[Reading
     """A dataset as it is, with its problems and its open question."""
     if isinstance(data, Dataset):
         return data.filter(lambda sample: sample.split not in skipped)
+    if not isinstance(data, str | os.PathLike):
+        raise CoarselyError(
+            f"DATA is a path or a Dataset, not {type(data).__name__}. For arrays, use Dataset.from_arrays."
+        )
     return table.read(Path(data), Options(**reading, skipped=skipped))
 
 

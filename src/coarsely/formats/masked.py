@@ -1,6 +1,7 @@
 """From pairs of images and mask files to a dataset."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -46,6 +47,10 @@ def assemble(
     else:
         encoding = mask_encoding.decide(list(listed), used[0], tree.problems)
     namings = {legend: name_keys(encoding, legend, void_255=void_255) for legend in used}
+    if images and not used:
+        with suppress(CoarselyError):  # Nothing is labelled yet, but the classes may be named already.
+            used = [legend_of(images[0])]
+            namings = {used[0]: {}}
     names = [name for legend in used for name in (*legend.by_value.values(), *namings[legend].values())]
     meanings = {name: name if verbatim else _meaning(tree, name) for name in names}
     with located(tree.data):

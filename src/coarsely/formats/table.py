@@ -77,7 +77,7 @@ def read(data: Path, options: Options) -> Dataset:
     return replace(
         dataset,
         samples=tuple(samples),
-        format="images" if name == "masks" and not dataset.classes else name,
+        format="images" if name == "masks" and not dataset.labelled() else name,
         roots=(data if data.is_dir() or not tree.document else tree.root,),
         problems=tuple(dict.fromkeys(tree.problems)),
         notes=tuple(dict.fromkeys(tree.notes)),

@@ -125,9 +125,9 @@ class Tree:
         """The folders that have one of these lower-case names."""
         return [folder for folder in self._folders if folder.name.lower() in names]
 
-    def under(self, *names: str, suffixes: tuple[str, ...] = ()) -> list[Path]:
+    def under(self, *names: str) -> list[Path]:
         """Claim every folder of these names."""
-        return [path for folder in self.folders(*names) for path in self.claim(folder, *suffixes)]
+        return [path for folder in self.folders(*names) for path in self.claim(folder)]
 
     def open(self, path: Path) -> list[ImageFile]:
         return open_images(path, bands=self.options.bands)

@@ -58,6 +58,8 @@ def folder_named(name: str) -> Folder:
     words = _words(name)
     masks, images = ([word for word in words if re.fullmatch(kind, word)] for kind in (_MASK_WORDS, _IMAGE_WORDS))
     rest = [word for word in words if word not in (*masks, *images, *_SPLITS, *_FILLER)]
+    if images:  # Beside a word for images, these only name the task, as in segmentation_images.
+        masks = [word for word in masks if not re.fullmatch("seg|segmentation|labell?ed", word)]
     role: Role | None = "masks" if masks else "images" if images else None
     if role:
         return Folder(split_named(name), role, "_".join(rest))
