@@ -50,7 +50,8 @@ def test_lead_time_is_labelling_time(shared, name):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_each_trains(shared, name, brief):
     model = coarsely.train(shared / "formats" / name, undrawn="background" if SAMPLES[name][3] else None)
-    assert sum(weight > 0 for weight in model.card.recipe.class_weights) >= 2
+    first, *_, last = (loss for _, loss in model.card.history.training_loss)
+    assert last < first
 
 
 def test_copies_are_found(shared):

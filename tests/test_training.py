@@ -118,11 +118,11 @@ def test_all_problems_are_listed_before_training(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["data"]
 
 
-@pytest.mark.parametrize(("value", "message"), [(255, "no labelled pixel"), (1, "only 'disc'")])
+@pytest.mark.parametrize(("value", "message"), [(255, "no labelled pixel"), (0, "only 'disc'")])
 def test_labels_that_teach_nothing_are_refused(value, message):
     image, mask = scenes(1)[0]
     with pytest.raises(coarsely.CoarselyError, match=message):
-        coarsely.train(coarsely.Dataset.from_arrays([image], [np.full_like(mask, value)], CLASSES))
+        coarsely.train(coarsely.Dataset.from_arrays([image], [np.full_like(mask, value)], ["disc"]))
 
 
 def test_a_model_goes_neither_into_its_data_nor_over_other_files(toy, tmp_path):

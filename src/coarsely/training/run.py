@@ -80,7 +80,7 @@ def run(found: Survey, request: Request, out: Path | None) -> Segmenter:
     found, held = (
         split_for_validation(found, wanted.seed) if wanted.until_converged else (found, replace(found, facts=()))
     )
-    _require_two_classes(found, earlier)
+    _check_classes(found, earlier)
     preprocessing = _preprocessing(found, request)
     key = _key(preprocessing, wanted.network, [(facts.sample.name, facts.pixels.tolist()) for facts in found.labelled])
     with own_randomness(wanted.seed), workspace(out, key) as folder:
@@ -130,19 +130,23 @@ def _preprocessing(found: Survey, request: Request) -> Preprocessing:
     return Preprocessing(scale=own.scale if fits else scale, intensity=own.intensity or found.intensity)
 
 
-def _require_two_classes(found: Survey, earlier: Segmenter | None) -> None:
+def _check_classes(found: Survey, earlier: Segmenter | None) -> None:
     names, where = found.dataset.classes.names, found.dataset.where
     drawn = [name for name, count in zip(names, found.pixels, strict=True) if count]
     if not drawn:
         raise CoarselyError(
             f"{where}: has no labelled pixel outside val/ and test/. Label some images, or name their folder."
         )
-    if len(drawn) == 1:
+    if len(drawn) == 1 and (earlier or len(names) == 1):
         raise CoarselyError(
             f"{where}: only {drawn[0]!r} is labelled, so there is nothing to tell it from. "
             "Label a second class, such as the background."
         )
-    if unseen := [name for name in names if name not in drawn]:
+    if len(drawn) == 1:
+        log.warning(
+            "Only %r is labelled, so this model will give every pixel that class. Label the others too.", drawn[0]
+        )
+    elif unseen := [name for name in names if name not in drawn]:
         log.warning(
             "No pixel is labelled as %s, so the model %s that.",
             ", ".join(unseen),
