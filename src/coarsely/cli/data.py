@@ -92,4 +92,9 @@ def coarsen(
     bands: Bands = None,
 ) -> None:
     """Simulate rough labels from exact ones."""
-    coarsely.coarsen(ask_and_open(data, keywords(undrawn, rough, bands)), delta, marks=marks and marks.value, out=out)
+    coarsely.coarsen(
+        ask_and_open(data, keywords(undrawn, rough, bands)),
+        delta,
+        marks=None if marks is None else marks.value,
+        out=out,
+    )

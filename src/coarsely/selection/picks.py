@@ -38,7 +38,7 @@ def choose(
     if classes:
         weights = _as_shares(weights * (0.02 + doubts.mean(0) / usual[:WORDS].clip(1e-9)))
         weights = np.r_[weights, np.full(len(classes), _CLASS_WEIGHT / len(classes))]
-    picks, free = [], np.ones(len(candidates), bool)
+    picks, free = list[Pick](), np.ones(len(candidates), bool)
     while len(picks) < count and free.any():
         gains = np.log1p(rows / (have + _ENOUGH)) * weights
         best = int(np.where(free, gains.sum(1), -1).argmax())
