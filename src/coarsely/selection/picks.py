@@ -39,6 +39,7 @@ def choose(
         weights = _as_shares(weights * (0.02 + doubts.mean(0) / usual[:WORDS].clip(1e-9)))
         weights = np.r_[weights, np.full(len(classes), _CLASS_WEIGHT / len(classes))]
     picks, free = list[Pick](), np.ones(len(candidates), bool)
+    family = np.array(families)
     while len(picks) < count and free.any():
         gains = np.log1p(rows / (have + _ENOUGH)) * weights
         best = int(np.where(free, gains.sum(1), -1).argmax())
@@ -51,7 +52,7 @@ def choose(
                 reasons.append(f"{rows[best, WORDS + rarest]:.0%} of it looks like {classes[rarest]}, which is rare")
         picks.append(Pick(candidates[best].sample.image.where, "; ".join(reasons)))
         have += rows[best]
-        free &= np.array(families) != families[best]
+        free &= family != family[best]
     return picks
 
 
