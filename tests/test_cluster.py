@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+import tifffile
 from huggingface_hub.constants import HF_HOME
 from support import command, pixels_of, run, snapshot, varied_scenes, write_own
 
@@ -59,6 +60,23 @@ def test_predictions_match_a_local_run(cluster, toy, toy_model, tmp_path):
     local = sorted((tmp_path / "local/masks").iterdir())
     assert len(local) == 3
     assert all((pixels_of(path) == pixels_of(tmp_path / "far/masks" / path.name)).all() for path in local)
+
+
+def test_a_damaged_page_spares_the_others_and_those_are_not_done_twice(cluster, toy_model, tmp_path):
+    stack = tmp_path / "stack.tif"
+    with tifffile.TiffWriter(stack) as writer:
+        for image, _ in varied_scenes(3):
+            writer.write(image, compression="zlib", metadata=None)
+    with tifffile.TiffFile(stack) as file:
+        start = file.pages[1].dataoffsets[0]
+    with stack.open("r+b") as file:
+        file.seek(start)
+        file.write(bytes(64))
+    line = "predict", toy_model, stack, "--out", tmp_path / "out", "--ray", cluster[0].address
+    first, second = run(*line), run(*line)
+    assert (first.returncode, "stack.tif, page 2" in first.stderr) == (1, True)
+    assert sorted(path.name for path in (tmp_path / "out/masks").iterdir()) == ["stack_0000.png", "stack_0002.png"]
+    assert "kept 2" in second.stderr
 
 
 def test_a_city_matches_a_local_run(cluster, tmp_path):

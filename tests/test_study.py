@@ -3,6 +3,7 @@ import signal
 import subprocess
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -86,6 +87,29 @@ def test_fine_tuning_continues_the_rough_model_and_a_failed_trial_spares_the_res
         "4:2,fine:1": 8,
         "4:4,fine:1": 8,
     }
+
+
+def test_strips_grow_from_the_east_in_every_seed_and_fine_labels_come_from_beyond_them(tmp_path, here):
+    scenes = varied_scenes(9)
+    train = write_own(tmp_path / "city/train", scenes[:7])
+    write_own(tmp_path / "city/test", scenes[7:])
+    config = TINY | GRID | {"sampling": "strip", "fine_tune": True}
+    with pytest.raises(coarsely.CoarselyError, match="has no frames.csv"):
+        coarsely.study(tmp_path / "city", tmp_path / "s", config=config)
+    (train / "frames.csv").write_text("image,x\n000.png,1\n")
+    with pytest.raises(coarsely.CoarselyError, match="001.png: has no position"):
+        coarsely.study(tmp_path / "city", tmp_path / "s", config=config)
+    images = sorted((train / "images").iterdir())
+    east = [images[number] for number in (4, 0, 6, 2, 5, 1, 3)]
+    rows = "".join(f"{image.name},{-10.5 * east.index(image)}\n" for image in images)
+    (train / "frames.csv").write_text(f"image,x\n{rows}")
+    for data, test in ((tmp_path / "city", None), (train, tmp_path / "city/test")):
+        here.clear()
+        coarsely.study(data, tmp_path / data.name.upper(), test=test, config=config)
+        assert len(here) == 12
+        for trial in here:
+            strip = east[trial.mix.coarse if trial.after else 0 : trial.mix.images]
+            assert [Path(s.image.where) for s in trial.samples if s.split == "train"] == strip
 
 
 def test_a_killed_study_resumes_and_its_report_stands_alone(tmp_path, browser_page):

@@ -10,7 +10,7 @@ from coarsely.api.inputs import Inputs, gather
 from coarsely.core.atomic import new_folder, require_free, require_outside, write_file
 from coarsely.core.classes import ClassSet, Mask
 from coarsely.core.dataset import Dataset, Sample
-from coarsely.core.errors import CoarselyError, DatasetError
+from coarsely.core.errors import CoarselyError, DatasetError, collecting, decoding
 from coarsely.core.fanout import Workers, fan_out
 from coarsely.core.files import PathLike
 from coarsely.core.images import Rgb, encode
@@ -79,7 +79,7 @@ def _write_all(
 
     finish = partial(_files, model.classes, model.fingerprint, overlays)
     for done in (
-        _on_cluster(model, pending(), finish, ray)
+        _on_cluster(model, pending(), finish, ray, problems)
         if ray
         else predict_all(model, pending(), given.count, given.largest, finish)
     ):
@@ -99,10 +99,14 @@ def _files(classes: ClassSet, model: str, overlays: bool, sample: Sample, image:
 
 
 def _on_cluster(
-    model: Segmenter, samples: Iterator[Sample], finish: "partial[dict[Path, bytes]]", ray: str
+    model: Segmenter, samples: Iterator[Sample], finish: "partial[dict[Path, bytes]]", ray: str, problems: list[str]
 ) -> Iterator[Done[dict[Path, bytes]]]:
     def pack(batch: list[Sample]) -> list[Sample]:
-        return list(map(portable, batch))
+        packed = []
+        for sample in batch:
+            with collecting(problems), decoding(sample.image.where, "an image"):
+                packed.append(portable(sample))
+        return packed
 
     waiting, work = batches(model, samples), partial(run_batch, model, finish)
     while some := list(islice(waiting, _BATCHES_SENT_AT_ONCE)):

@@ -78,7 +78,7 @@ def study(
         raise CoarselyError(
             f"{exact.where}: has no fine label to score on. If its labels are fine, say so in labels.csv."
         )
-    order = from_the_east((source or Path()) / "train") if chosen.sampling == "strip" else None
+    order = from_the_east(source or Path()) if chosen.sampling == "strip" else None
     material, classes = divide(found, chosen.seeds, order), found.dataset.classes
     grid = fit_grid(chosen, material)
     timed = CostModel.from_timings((facts.quality, facts.sample.seconds) for facts in found.labelled if facts.quality)

@@ -66,8 +66,12 @@ def write_positions(out: Path) -> list[Shot]:
     return taken
 
 
-def from_the_east(pool: Path) -> list[str]:
-    """The names of a pool's frames. The first n form a strip that spans the city in latitude and widens with n."""
+def from_the_east(folder: Path) -> list[str]:
+    """The names of a pool's frames, or of a city's training frames.
+
+    The first n form a strip that spans the city in latitude and widens with n.
+    """
+    pool = folder / "train" if (folder / "train").is_dir() else folder
     if not (pool / _POSITIONS).is_file():
         raise CoarselyError(f"{pool}: has no {_POSITIONS}, which strip sampling needs. Use a city, or random sampling.")
     with decoding(pool / _POSITIONS, "a list of positions"):

@@ -26,6 +26,11 @@ class DatasetError(CoarselyError):
         return "\n".join(lines)
 
 
+def require_known_version(source: object, version: float, newest: int) -> None:
+    if version > newest:
+        raise CoarselyError(f"{source}: was saved by a newer coarsely. Upgrade coarsely to open it.")
+
+
 @contextmanager
 def collecting(problems: list[str]) -> Iterator[None]:
     """Note a block's error in `problems` and carry on, so that all of them are reported together."""

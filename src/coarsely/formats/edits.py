@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from coarsely.core.classes import ClassSet, Mask
 from coarsely.core.dataset import Dataset, Quality, Sample
-from coarsely.core.errors import CoarselyError, collecting, decoding
+from coarsely.core.errors import collecting, decoding, require_known_version
 from coarsely.core.files import read_table, read_text, walk
 from coarsely.core.images import open_images, open_picture
 from coarsely.formats import labels_csv
@@ -46,8 +46,7 @@ class Edits:
             return Settings()
         with decoding(self.folder / SETTINGS, "the workbench's settings"):
             settings = Settings.model_validate_json(read_text(self.folder / SETTINGS))
-        if settings.format_version > FORMAT_VERSION:
-            raise CoarselyError(f"{self.folder}: was saved by a newer coarsely. Upgrade coarsely to open it.")
+        require_known_version(self.folder, settings.format_version, FORMAT_VERSION)
         return settings
 
     def key(self, sample: Sample) -> str:
@@ -102,7 +101,7 @@ def around(tree: Tree) -> list[Edits]:
 def remembered(options: Options, edits: Sequence[Edits]) -> Options:
     """The source is read as the workbench was told to read it, unless the user says otherwise."""
     for settings in (one.settings for one in edits):
-        told = {name: getattr(options, name) or getattr(settings, name) for name in ("undrawn", "rough", "bands")}
+        told = {name: value or getattr(settings, name) for name, value in options.told.items()}
         options = replace(options, **told)
     return options
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from coarsely.core.dataset import Split
 from coarsely.core.errors import CoarselyError
@@ -25,6 +25,11 @@ class Options:
     bands: tuple[int, ...] | None = None
     skipped: tuple[Split, ...] = ()
     """Splits whose files are not opened."""
+
+    @property
+    def told(self) -> dict[str, Any]:
+        """As the keywords of `Reading`."""
+        return {name: getattr(self, name) for name in Reading.__annotations__}
 
     def __post_init__(self) -> None:
         if self.undrawn not in (None, "background", "unlabelled"):

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from coarsely.core.dataset import Dataset, Sample
-from coarsely.core.errors import CoarselyError
+from coarsely.core.errors import decoding, require_known_version
 from coarsely.core.files import child, read_text
 from coarsely.core.masks import mask_png
 from coarsely.formats.exporting import Export, by_split
@@ -29,8 +29,9 @@ def find(tree: Tree) -> list[Path]:
 def read(tree: Tree, homes: list[Path]) -> Dataset:
     files: dict[str, list[Path]] = {"images": [], "masks": []}
     for home in homes:
-        if (marker := home / _VERSION_FILE).exists() and read_text(marker).strip() != str(LAYOUT_VERSION):
-            raise CoarselyError(f"{home}: was saved by a newer coarsely. Upgrade coarsely to open it.")
+        if (marker := home / _VERSION_FILE).exists():
+            with decoding(marker, "a format version"):
+                require_known_version(home, int(read_text(marker)), LAYOUT_VERSION)
         for role, paths in files.items():
             if folder := child(home, role):
                 paths += tree.claim(folder, *((".txt", ".npy") if role == "masks" else ()))

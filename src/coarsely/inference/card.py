@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from coarsely.core.errors import CoarselyError
+from coarsely.core.errors import require_known_version
 from coarsely.core.intensity import Intensity
 from coarsely.core.recipe import History, Recipe
 from coarsely.core.scale import Scale
@@ -40,6 +40,5 @@ class Card(_Frozen):
 
 
 def parsed_card(fields: dict[str, Any], where: object) -> Card:
-    if fields["format_version"] > FORMAT_VERSION:
-        raise CoarselyError(f"{where}: was saved by a newer coarsely. Upgrade coarsely to open it.")
+    require_known_version(where, fields["format_version"], FORMAT_VERSION)
     return Card.model_validate(fields)

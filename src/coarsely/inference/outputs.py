@@ -57,9 +57,9 @@ def _is_prediction(path: Path, *, unedited: bool) -> bool:
 
 
 def _source(sample: Sample, model: str) -> str:
-    """Identifies a model and an input, without decoding a file where its bytes will do."""
+    """Identifies a model and an input. A file counts by the bytes that would travel to a cluster."""
     image = sample.image
-    whole = image.content() if isinstance(image, ImageFile) and image.is_whole_file else digest(image.pixels()).encode()
+    whole = image.content() if isinstance(image, ImageFile) else digest(image.pixels()).encode()
     return hashlib.sha256(model.encode() + whole).hexdigest()[:24]
 
 

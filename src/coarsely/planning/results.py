@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 from coarsely.core.classes import class_key
-from coarsely.core.errors import CoarselyError, DatasetError, collecting
+from coarsely.core.errors import CoarselyError, DatasetError, collecting, require_known_version
 from coarsely.core.files import read_table, table_text
 from coarsely.labels.notation import cell, read_quality
 from coarsely.planning.mix import Mix
@@ -70,8 +70,7 @@ def read_results(path: Path) -> Results:
         raise CoarselyError(f"{path}: has no values under {', '.join(missing)}. It needs {', '.join(_REQUIRED)}.")
     numbers = _Numbers("," if any("," in row.get("miou", "") for _, row in rows) else ".")
     first, where = rows[0][1], f"{path}, line {rows[0][0]}"
-    if (numbers.read(first, "format_version", where) or 0) > FORMAT_VERSION:
-        raise CoarselyError(f"{path}: was saved by a newer coarsely. Upgrade coarsely to open it.")
+    require_known_version(path, numbers.read(first, "format_version", where) or 0, FORMAT_VERSION)
     repeats: dict[Mix, list[Cell]] = {}
     problems: list[str] = []
     for line, row in rows:

@@ -117,8 +117,7 @@ def _zipped(name: str, fill: Callable[[Path], object]) -> FileResponse:
 @router.get("/export/labels", response_class=FileResponse)
 def export_labels(service: Served, to: str = OWN) -> FileResponse:
     """The whole dataset as a zip, in any format that `convert` writes."""
-    told = {name: getattr(service.options, name) for name in ("undrawn", "rough", "bands")}
-    return _zipped("labels", lambda out: convert(opened(service.bench.folder.root, **told), out, to))
+    return _zipped("labels", lambda out: convert(opened(service.bench.folder.root, **service.options.told), out, to))
 
 
 @router.get("/export/model", response_class=FileResponse)

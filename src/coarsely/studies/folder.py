@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coarsely.core.atomic import exclusively, require_free, write_file
-from coarsely.core.errors import CoarselyError, decoding
+from coarsely.core.errors import decoding, require_known_version
 from coarsely.core.files import read_text
 from coarsely.studies.trial import Finished, Outcome, Trial
 
@@ -51,8 +51,7 @@ class StudyFolder:
 def open_study(path: Path) -> Iterator[StudyFolder]:
     if (path / _MARKER).exists():
         with decoding(path / _MARKER, "a study"):
-            if json.loads(read_text(path / _MARKER))["format_version"] > FORMAT_VERSION:
-                raise CoarselyError(f"{path}: was saved by a newer coarsely. Upgrade coarsely to open it.")
+            require_known_version(path, json.loads(read_text(path / _MARKER))["format_version"], FORMAT_VERSION)
     else:
         require_free(path)
         write_file(path / _MARKER, json.dumps({"format_version": FORMAT_VERSION}).encode())

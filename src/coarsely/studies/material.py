@@ -63,12 +63,17 @@ def divide(found: Survey, seeds: int, order: Sequence[str] | None = None) -> Mat
         tests = _rotating(fine, [family[id(facts)] for facts in fine], seeds, found.dataset.where)
         note = f"Each seed holds out about {len(tests[0])} other fine labels, and a cell's score pools them all."
     folds, place = [], {name: number for number, name in enumerate(order or ())}
+    if order is not None and (unplaced := [facts for facts in learning if facts.sample.name not in place]):
+        raise CoarselyError(
+            f"{unplaced[0].sample.image.where}: has no position in frames.csv, which strip sampling needs. "
+            "Finish the city by running its command again, or use random sampling."
+        )
     for seed, test in enumerate(tests):
         # A test set that the user chose stays as it is, however like the training images it looks.
         barred = set() if split else {family[id(facts)] for facts in test}
         pool = [facts for facts in learning if family[id(facts)] not in barred]
         pool = [pool[number] for number in np.random.default_rng(seed).permutation(len(pool))]
-        folds.append(Fold(sorted(pool, key=lambda facts: place.get(facts.sample.name, len(place))), test))
+        folds.append(Fold(sorted(pool, key=lambda facts: place.get(facts.sample.name, 0)), test))
     deltas = [quality for quality in rough if not isinstance(quality, str)]
     drawn: Quality | None = None if not rough else float(median(deltas)) if 2 * len(deltas) >= len(rough) else "strokes"
     return Material(

@@ -165,8 +165,7 @@ class LabelFolder:
     def _save_classes(self, classes: ClassSet) -> None:
         self._claim()
         if list(classes.names) != self._own or not (self.edits.folder / edits.SETTINGS).exists():
-            told = {name: getattr(self._options, name) for name in ("undrawn", "rough", "bands")}
-            text = edits.Settings(classes=classes.names, **told).model_dump_json(indent=1)
+            text = edits.Settings(classes=classes.names, **self._options.told).model_dump_json(indent=1)
             write_file(self.edits.folder / edits.SETTINGS, text.encode(), durable=True)
             self._own = list(classes.names)
 
