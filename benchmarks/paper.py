@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 
 from common import tell, timed
+from planner import extrapolated
 
 import coarsely
 from coarsely.labels.cost import PAPER_FINE_SECONDS, paper_share
@@ -26,7 +27,11 @@ def qualities(*deltas: float) -> dict[str, object]:
 GRID = {"seeds": 3, "sizes": [25, 100, 400], "then_fine": [8, 25], "then_fine_from": 100} | qualities(4, 32)
 FEW_CELLS = {"sizes": [25, 100], "then_fine": []} | qualities(4)
 STUDIES = {
-    "fusionnet": ("fusionnet", GRID, {"scale": 0.3333, "crop": 64, "learning_rate": 0.001, "steps": 2000}),
+    "fusionnet": (
+        "fusionnet",
+        GRID | {"then_fine_from": 400},
+        {"scale": 0.3333, "crop": 64, "learning_rate": 0.001, "steps": 2000},
+    ),
     "default": ("fusionnet", GRID, {}),
     "fcn16": ("fcn16", FEW_CELLS, {"scale": 0.5, "crop": 128, "steps": 150}),
     "deeplab": ("deeplab", FEW_CELLS, {"scale": 0.5, "crop": 128, "steps": 300}),
@@ -40,7 +45,11 @@ def rerun(network: str, out: Path, workers: int | None) -> None:
     done, seconds = timed(lambda: coarsely.study(out / "city", out / network, config=config, workers=workers))
     tell(f"{network}: this run", seconds / 60, "minutes")
     for number, finding in enumerate(done.findings, 1):
-        print(f"{network}: finding {number} {finding.verdict} ({finding.evidence})")
+        print(f"{network}: finding {number} {finding.verdict}: {finding.evidence}")
+    if len(sizes := config["sizes"]) > 2:
+        figures = extrapolated(done.results, sizes[-2])
+        for what, value in zip(("mean error", "percentage inside the range", "widest range"), figures, strict=True):
+            tell(f"{network}: the planner on {sizes[-1]} images, {what}", value)
 
 
 if __name__ == "__main__":

@@ -11,19 +11,25 @@ from common import EVERY, Bench, at_quality, others_unlabelled, parser, subset, 
 import coarsely
 from coarsely.planning.curve import Curve
 from coarsely.planning.mix import Mix
-from coarsely.planning.results import read_results
+from coarsely.planning.results import Results, read_results
 
 HOURS = 0.8
 
 
-def table(path: Path) -> None:
-    whole = read_results(path)
-    small = tuple(one for one in whole.cells if max(one.mix.fine, one.mix.coarse) <= 12000)
+def extrapolated(whole: Results, most: int) -> tuple[float, float, float]:
+    """Fit the cells of up to `most` images. Of the others: the mean error, the percentage inside, the widest range."""
+    small = tuple(one for one in whole.cells if max(one.mix.fine, one.mix.coarse) <= most)
     curve, large = Curve.fit(replace(whole, cells=small)), [one for one in whole.cells if one not in small]
     low, high, true = np.array([(*curve.range(one.mix), one.miou) for one in large]).T
-    tell("Table 1: mean error", fmean(abs(curve.expected(one.mix) - one.miou) for one in large), most=0.6)
-    tell("Table 1: inside the range", 100 * ((low <= true) & (true <= high)).mean(), "%", least=80)
-    tell("Table 1: the widest range", (high - low).max(), most=3)
+    error = fmean(abs(curve.expected(one.mix) - one.miou) for one in large)
+    return error, 100 * ((low <= true) & (true <= high)).mean(), (high - low).max()
+
+
+def table(path: Path) -> None:
+    error, inside, widest = extrapolated(read_results(path), 12000)
+    tell("Table 1: mean error", error, most=0.6)
+    tell("Table 1: inside the range", inside, "%", least=80)
+    tell("Table 1: the widest range", widest, most=3)
 
 
 def pilot(options: argparse.Namespace, name: str) -> None:

@@ -1,4 +1,6 @@
 import os
+import re
+import shlex
 import signal
 import subprocess
 import time
@@ -17,6 +19,7 @@ from coarsely.labels.survey import survey
 from coarsely.networks import dino
 from coarsely.planning.mix import Mix
 from coarsely.studies import execution
+from coarsely.studies import trial as trials
 from coarsely.studies.config import Config, read_config
 from coarsely.studies.findings import judge
 from coarsely.studies.grid import chosen, fit_grid
@@ -89,6 +92,21 @@ def test_fine_tuning_continues_the_rough_model_and_a_failed_trial_spares_the_res
     }
 
 
+def test_fine_tuning_is_gentler_than_a_rate_that_the_study_sets(tmp_path, here, monkeypatch):
+    rates, real = [], trials.run
+
+    def watched(*arguments):
+        model = real(*arguments)
+        rates.append(model.card.recipe.learning_rate)
+        return model
+
+    monkeypatch.setattr(trials, "run", watched)
+    settings = TINY["settings"] | {"learning_rate": 0.01}
+    config = TINY | GRID | {"seeds": 1, "sizes": [4], "qualities": [4], "fine_tune": True, "settings": settings}
+    coarsely.study(arrays(9), tmp_path / "s", config=config)
+    assert rates == pytest.approx([0.01, 0.003])
+
+
 def test_strips_grow_from_the_east_in_every_seed_and_fine_labels_come_from_beyond_them(tmp_path, here):
     scenes = varied_scenes(9)
     train = write_own(tmp_path / "city/train", scenes[:7])
@@ -130,7 +148,11 @@ def test_a_killed_study_resumes_and_its_report_stands_alone(tmp_path, browser_pa
     assert all(path.stat().st_mtime_ns == when for path, when in stored.items())
     rows = [row for _, row in read_table(tmp_path / "s/results.csv", "miou")]
     assert (list(rows[0])[:4], len(rows)) == (["delta", "coarse_images", "fine_images", "miou"], 5)
-    assert coarsely.plan(tmp_path / "s/results.csv", mix="fine:5").hours == 0.05
+    plan = coarsely.plan(tmp_path / "s/results.csv", mix="fine:5")
+    assert plan.hours == 0.05
+    assert run(*shlex.split(plan.commands[0])[1:], cwd=tmp_path).returncode == 0
+    recipe = coarsely.load(tmp_path / "model").card.recipe
+    assert (recipe.network, recipe.steps, recipe.settings["maps"]) == ("scene-cnn", 30, 4)
     fetched = []
     browser_page.on("request", lambda request: fetched.append(request.url.partition(":")[0]))
     browser_page.goto((tmp_path / "s/report.html").as_uri())
@@ -181,7 +203,10 @@ def test_findings_follow_the_data(penalty, verdicts):
         return Run(mix, seed, np.array([[[right], [100_000], [right]]]), 10, mix.images**0.5 + seed)
 
     mixes = [Mix.of([(quality, 2**power)]) for quality in ("fine", 4.0, 16.0) for power in range(2, 8)]
-    found = [finding.verdict for finding in judge([one(mix, seed) for mix in mixes for seed in range(3)], CostModel())]
+    findings = judge([one(mix, seed) for mix in mixes for seed in range(3)], CostModel())
+    leads = dict(re.findall(r"Δ=(\d+) ([+-][\d.]+)", findings[1].evidence))
+    assert [float(leads[delta]) for delta in ("4", "16")] == pytest.approx([3 - 2 * penalty, 3 - 4 * penalty], abs=0.2)
+    found = [finding.verdict for finding in findings]
     assert (" ".join(found[:2]), found[2], found[3]) == (verdicts, "inconclusive", "holds")
     assert {finding.verdict for finding in judge([one(mix, 0) for mix in mixes], CostModel())} == {"inconclusive"}
 

@@ -102,7 +102,9 @@ def study(
         named = str(source) if source else None
         scale = runner.preprocessing.scale
         enlarged = scale.usual_factor if scale.least_side > PROFILES[chosen.network].least_side else None
-        results = Results(cells, material.had, material.available, chosen.network, named, enlarged)
+        settings = tuple(f"{name}={value}" for name, value in chosen.settings.items() if name != "scale")
+        recipe = request.overrides.scale or enlarged, settings, chosen.minutes
+        results = Results(cells, material.had, material.available, chosen.network, named, *recipe)
         findings = judge(runs, costs)
         for name, text in {
             result_tables.NAME: results.to_text(),

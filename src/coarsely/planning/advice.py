@@ -120,6 +120,8 @@ class Planner:
         train = f"coarsely train {data} --out model"
         train += f" --network {shlex.quote(network)}" if network and network != "default" else ""
         train += f" --set scale={self._results.scale:g}" if self._results.scale else ""
+        train += "".join(f" --set {shlex.quote(setting)}" for setting in self._results.settings)
+        train += f" --minutes {self._results.minutes:g}" if self._results.minutes else ""
         if not new.images:
             return [train]
         fresh = int(min(new.images, self._available - self._had.images))

@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 NAME = "results.csv"
 _REQUIRED = ("delta", "coarse_images", "fine_images", "miou")
 _MEASURED = ("miou_sd", "miou_error", "pixel_accuracy", "iterations", "train_seconds")
-_CONTEXT = ("network", "scale", "labels_had", "images_available", "data", "format_version")
+_CONTEXT = ("network", "scale", "settings", "minutes", "labels_had", "images_available", "data", "format_version")
 
 
 @dataclass(frozen=True)
@@ -46,15 +46,20 @@ class Results:
     data: str | None = None
     scale: float | None = None
     """The working scale, where rougher labels than the study's would not lead training to it."""
+    settings: tuple[str, ...] = ()
+    """The study's other settings, each as NAME=VALUE."""
+    minutes: float | None = None
+    """For each trial."""
 
     def to_text(self) -> str:
         classes = list(self.cells[0].iou) if self.cells else []
         rows: list[list[object]] = [[*_REQUIRED, *_MEASURED, "seeds", *_CONTEXT, *(f"iou {name}" for name in classes)]]
         # As words, since a spreadsheet would take 8:40 for a time of day.
         had = " and ".join(f"{count} at {cell(quality)}" for quality, count in self.had.groups)
+        recipe = self.network, cell(self.scale), " ".join(self.settings), cell(self.minutes)
+        context = *recipe, had, self.available, self.data, FORMAT_VERSION
         for one in self.cells:
             measured = [cell(getattr(one, name)) for name in ("miou", *_MEASURED)]
-            context = self.network, cell(self.scale), had, self.available, self.data, FORMAT_VERSION
             sizes = cell(one.mix.delta), one.mix.coarse, one.mix.fine
             rows.append([*sizes, *measured, one.seeds, *context, *map(cell, one.iou.values())])
         return table_text(rows)
@@ -90,6 +95,8 @@ def read_results(path: Path) -> Results:
         class_key(unicodedata.normalize("NFKC", first.get("network", ""))).strip(".") or None,
         first.get("data") or None,
         numbers.read(first, "scale", where),
+        tuple(class_key(first.get("settings", "")).split()),
+        numbers.read(first, "minutes", where),
     )
 
 

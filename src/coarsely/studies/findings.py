@@ -14,6 +14,8 @@ from scipy.special import stdtrit
 
 from coarsely.core.dataset import Quality
 from coarsely.labels.cost import CostModel
+from coarsely.labels.notation import quality_name
+from coarsely.planning.mix import Mix
 from coarsely.studies.tally import Run
 
 _SAME_WITHIN = 2.0
@@ -60,8 +62,9 @@ class _Seed:
         ]
         return _mean(gaps)
 
-    def rough_lead(self) -> float | None:
-        return _mean([run.miou - fine for run in self.rough if (fine := self.at_cost_of(run, None)) is not None])
+    def rough_lead(self, quality: Quality | None = None) -> float | None:
+        rough = [run for run in self.rough if quality in (None, run.mix.delta)]
+        return _mean([run.miou - fine for run in rough if (fine := self.at_cost_of(run, None)) is not None])
 
     def mixed_lead(self) -> float | None:
         leads = []
@@ -145,8 +148,19 @@ def judge(runs: Sequence[Run], costs: CostModel) -> list[Finding]:
         if len(values) > 1:
             mean, reach = fmean(values), stdtrit(len(values) - 1, 0.95) * stdev(values) / len(values) ** 0.5
             verdict = rule(mean - reach, mean + reach)
-            evidence = f"{mean:+.1f}{unit}, between {mean - reach:+.1f} and {mean + reach:+.1f}"
+            evidence = f"{mean:+z.1f}{unit}, between {mean - reach:+z.1f} and {mean + reach:+z.1f}"
         else:
-            evidence = f"{values[0]:+.1f}{unit}, from one seed" if values else "the grid has no such cells to compare"
+            evidence = f"{values[0]:+z.1f}{unit}, from one seed" if values else "the grid has no such cells to compare"
+        if measure is _Seed.rough_lead:
+            evidence += _leads_of_each_quality(seeds)
         findings.append(Finding(claim, test, verdict, evidence))
     return findings
+
+
+def _leads_of_each_quality(seeds: list[_Seed]) -> str:
+    """A mean near zero may hide one quality that wins and another that loses."""
+    leads = []
+    for quality, _ in Mix.of(group for seed in seeds for run in seed.rough for group in run.mix.rough).rough:
+        if each := [lead for seed in seeds if (lead := seed.rough_lead(quality)) is not None]:
+            leads.append(f"{quality_name(quality)} {fmean(each):+z.1f}")
+    return f" ({', '.join(leads)})" if len(leads) > 1 else ""

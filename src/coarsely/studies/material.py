@@ -15,6 +15,7 @@ from coarsely.planning.mix import Mix
 _FEWEST_FOLDS = 3
 _MOST_HELD_OUT = 150
 _FEW_FINE = 15
+_SAME_STRIPS = "Every seed trains on the same strips, so the spread leaves out the luck of which images were labelled."
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def divide(found: Survey, seeds: int, order: Sequence[str] | None = None) -> Mat
         Mix.of([("fine", len(fine)), (drawn, len(rough))]),
         len(found.dataset.split("train", None)),
         len({id(test) for test in tests}) > 1,
-        [note],
+        [note, *[_SAME_STRIPS] * (order is not None and seeds > 1)],
     )
 
 

@@ -33,7 +33,7 @@ def study_page(
     def of_class(position: int, name: str) -> dict[str, object] | None:
         scores = points(lambda one: one.iou[name], lambda run: run.iou[position])
         figure = scores and plots.against_hours(scores, costs, "IoU", small=True)
-        return {"name": name, "figure": figure, "table": _table(scores)} if scores else None
+        return {"name": name, "figure": figure, "table": paper_table(scores)} if scores else None
 
     overall = points(lambda one: one.miou, lambda run: run.miou)
     return page(
@@ -43,7 +43,7 @@ def study_page(
         trials=len(runs),
         notes=notes,
         findings=findings,
-        table=_table(overall),
+        table=paper_table(overall),
         figure=plots.against_hours(overall, costs, "mIoU"),
         per_class=list(filter(None, map(of_class, range(len(classes)), classes.names))),
         seconds=plots.seconds_for_each(overall, costs),
@@ -52,7 +52,7 @@ def study_page(
     )
 
 
-def _table(points: Sequence[plots.Point]) -> list[list[str]]:
+def paper_table(points: Sequence[plots.Point]) -> list[list[str]]:
     """A column for each size, and a row for each quality and number of fine labels added, as in the paper."""
 
     def row(mix: Mix) -> tuple[int, float, str]:

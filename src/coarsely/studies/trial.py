@@ -23,6 +23,7 @@ from coarsely.planning.mix import Mix
 from coarsely.studies.config import Config
 from coarsely.training.request import Request
 from coarsely.training.run import run
+from coarsely.training.tuning import FINE_TUNING_RATE
 
 CACHE_BYTES = 20e9
 
@@ -81,7 +82,10 @@ class Runner:
         config, data = self.config, Dataset(self.classes, trial.samples)
         features, started = FeatureCache(tempfile.gettempdir() / self.cache, CACHE_BYTES), time.monotonic()
         earlier = Trainable.from_bytes(trial.earlier) if trial.earlier else None
-        request = Request.of(config.network, config.settings, earlier, config.minutes, trial.seed)
+        settings = dict(config.settings)
+        if earlier and "learning_rate" in settings:
+            settings["learning_rate"] = FINE_TUNING_RATE * float(settings["learning_rate"])
+        request = Request.of(config.network, settings, earlier, config.minutes, trial.seed)
         request = replace(request, encode=features, preprocessing=self.preprocessing)
         model = run(survey(data.split("train", "val")).checked(), request, None)
         seconds = time.monotonic() - started + features.saved_seconds
