@@ -27,11 +27,7 @@ def qualities(*deltas: float) -> dict[str, object]:
 GRID = {"seeds": 3, "sizes": [25, 100, 400], "then_fine": [8, 25], "then_fine_from": 100} | qualities(4, 32)
 FEW_CELLS = {"sizes": [25, 100], "then_fine": []} | qualities(4)
 STUDIES = {
-    "fusionnet": (
-        "fusionnet",
-        GRID | {"then_fine_from": 400},
-        {"scale": 0.3333, "crop": 64, "learning_rate": 0.001, "steps": 2000},
-    ),
+    "fusionnet": ("fusionnet", GRID, {"scale": 0.3333, "crop": 64, "learning_rate": 0.001, "steps": 2000}),
     "default": ("fusionnet", GRID, {}),
     "fcn16": ("fcn16", FEW_CELLS, {"scale": 0.5, "crop": 128, "steps": 150}),
     "deeplab": ("deeplab", FEW_CELLS, {"scale": 0.5, "crop": 128, "steps": 300}),

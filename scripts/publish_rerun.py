@@ -31,14 +31,16 @@ def save(name: str, figure: str) -> None:
 
 if __name__ == "__main__":
     DOCS.mkdir(exist_ok=True)
+    costs = timings.read_timings(Path(shutil.copy(Path(sys.argv[1], "fusionnet", timings.NAME), DOCS)))
     for trials in sorted(Path(sys.argv[1]).glob("*/trials.csv")):
-        network, costs = trials.parent.name, timings.read_timings(trials.with_name(timings.NAME))
+        network = trials.parent.name
         shutil.copy(trials, DOCS / f"{network}.csv")
         vehicle, mean = points(trials, "iou_vehicle"), points(trials, "miou")
         save(network, plots.against_hours(vehicle, costs, f"vehicle IoU of {network}"))
-        if len({point.mix.images for point in mean}) > 2:
+        if network == "fusionnet":  # The others' steps are set beforehand.
             iterations = plots.against_size(points(trials, "iterations"), f"iterations of {network}")
             save(f"{network}-iterations", iterations)
-        print(f"\n{network}: vehicle IoU, then mIoU")
-        for first, second in zip(paper_table(vehicle), paper_table(mean), strict=True):
-            print("|", " | ".join([*first, *second[1:]]), "|")
+        (_, *sizes), *rows = paper_table(vehicle)
+        header = ["images", f"vehicle IoU: {sizes[0]}", *sizes[1:], f"mIoU: {sizes[0]}", *sizes[1:]]
+        rows = [[*first, *second[1:]] for first, second in zip(rows, paper_table(mean)[1:], strict=True)]
+        print(network, *(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)), "", sep="\n")
