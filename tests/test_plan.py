@@ -76,6 +76,13 @@ def test_a_pilot_without_fine_labels_never_promises_them():
     assert any("cannot tell" in note for note in plan.notes)
 
 
+def test_it_doubts_larger_sets_where_the_study_limited_its_training():
+    limited = replace(PILOT, settings=("steps=50",))
+    cases = (limited, "8:100"), (limited, "8:20"), (PILOT, "8:100")
+    doubts = ["limited its training" in " ".join(coarsely.plan(study, mix=mix).notes) for study, mix in cases]
+    assert doubts == [True, False, False]
+
+
 def test_timings_come_from_options_then_from_files_and_else_are_said_to_be_assumed(table):
     assumed = json.loads(run("plan", table, "--mix", "fine:100", "--json").stdout)
     assert (assumed["hours"], assumed["delta"], "assume" in assumed["notes"][-1]) == (8, None, True)

@@ -136,6 +136,8 @@ class Planner:
             notes.append("If you have more images, give their number with --images.")
         if (times := total.images / self._curve.form.largest) > _FAR:
             notes.append(f"That is {times:.0f} times the study's largest set. Study again on the way there.")
+        if times > 1 and (self._results.minutes or any(s.startswith("steps=") for s in self._results.settings)):
+            notes.append("The study limited its training, so a larger set may score below this range under that limit.")
         if not (self._studied.fine and self._studied.rough):
             untried = "rough" if self._studied.fine else "fine"
             notes.append(f"The study trained on no {untried} labels, so it cannot tell what those would give.")
