@@ -69,14 +69,14 @@ class Curve:
         luck = np.array([one.miou_error or 0 for one in results.cells]) / np.exp(seen)
         shared = np.outer(luck, luck) * (sizes[:, None] == sizes)
 
-        def misfit(parameters: np.ndarray, noise: float) -> np.ndarray:
+        def misfit(parameters: np.ndarray, whitening: np.ndarray) -> np.ndarray:
             expected = [form.log_error(parameters, mix) for mix in mixes]
-            whitening = np.linalg.cholesky(noise**2 * np.eye(len(seen)) + shared)
             return np.r_[np.linalg.solve(whitening, expected - seen), (parameters - means) / deviations]
 
         noise, best = _USUAL_NOISE, means
         for _ in range(3):
-            found = least_squares(misfit, best, args=(noise,))
+            whitening = np.linalg.cholesky(noise**2 * np.eye(len(seen)) + shared)
+            found = least_squares(misfit, best, args=(whitening,))
             best, squares = found.x, np.square(noise * found.fun[: len(seen)]).sum()
             noise = math.sqrt((squares + _NOISE_WEIGHT * _USUAL_NOISE**2) / (max(len(seen) - 4, 0) + _NOISE_WEIGHT))
         errors = [one.miou_error for one in results.cells if one.miou_error and 2 * one.mix.images >= form.largest]
